@@ -1,0 +1,50 @@
+package value
+
+import "fmt"
+
+// Origin is a place in a file. Line and Column count from 1; zero means unknown.
+type Origin struct {
+	File         string
+	Line, Column int
+}
+
+// IsZero reports whether the place is unknown.
+func (o Origin) IsZero() bool { return o == Origin{} }
+
+func (o Origin) String() string {
+	switch {
+	case o.Line == 0:
+		return o.File
+	case o.Column == 0:
+		return fmt.Sprintf("%s:%d", o.File, o.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", o.File, o.Line, o.Column)
+}
+
+// SourceError is a fault at a place in a user's file. Reports show the source line with it.
+type SourceError struct {
+	Origin Origin
+	Err    error
+	// Hint says what to do about it, and may be empty.
+	Hint string
+}
+
+// Errorf returns a SourceError at o.
+func (o Origin) Errorf(format string, args ...any) *SourceError {
+	return &SourceError{Origin: o, Err: fmt.Errorf(format, args...)}
+}
+
+// WithHint sets the hint and returns e.
+func (e *SourceError) WithHint(format string, args ...any) *SourceError {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+func (e *SourceError) Error() string {
+	if e.Origin.IsZero() {
+		return e.Err.Error()
+	}
+	return e.Origin.String() + ": " + e.Err.Error()
+}
+
+func (e *SourceError) Unwrap() error { return e.Err }
