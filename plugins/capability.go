@@ -1,0 +1,71 @@
+package plugins
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Capability names a family of host calls. None implies another.
+type Capability string
+
+// The capabilities of ABI 1. A manifest may name others, which no call asks for.
+const (
+	TargetRead    Capability = "target.read"    // stat, read and list files on the task's host
+	TargetWrite   Capability = "target.write"   // change files there
+	TargetExec    Capability = "target.exec"    // run commands and jobs there, and reconnect
+	TargetNetwork Capability = "target.network" // dial and use HTTP from there
+	TargetAction  Capability = "target.action"  // run another action there
+
+	VariablesGet    Capability = "variables.get"    // read variables
+	VariablesRender Capability = "variables.render" // evaluate expressions and render templates
+	VariablesSet    Capability = "variables.set"    // set and load variables, add groups, set stats
+
+	ConnectionSet Capability = "connection.set" // set ansible_* variables, add hosts
+
+	ControllerRead        Capability = "controller.read" // stat, read and list files
+	ControllerWrite       Capability = "controller.write"
+	ControllerExec        Capability = "controller.exec"
+	ControllerEnvironment Capability = "controller.environment"
+	ControllerNetwork     Capability = "controller.network"
+	ControllerPrompt      Capability = "controller.prompt"
+)
+
+// Rule decides whether a plugin may use a capability on a resource: a path, a
+// variable's name or an address, or "" where the call has none. It is called
+// concurrently.
+type Rule func(plugin *Plugin, capability Capability, resource string) bool
+
+// DeniedError is a host call that was refused.
+type DeniedError struct {
+	Plugin     string
+	Capability Capability
+	Resource   string
+	reason     string
+}
+
+func (e *DeniedError) Error() string {
+	what := string(e.Capability)
+	if e.Resource != "" {
+		what += fmt.Sprintf(" on %q", e.Resource)
+	}
+	return fmt.Sprintf("plugin %s is denied %s: %s", e.Plugin, what, e.reason)
+}
+
+// Check returns a *DeniedError unless the capability is in the plugin's
+// manifest, in the operator's grant and in the run's policy. Built-ins are
+// granted what they declare.
+func (p *Plugin) Check(capability Capability, resource string) error {
+	options := &p.module.host.options
+	var reason string
+	switch {
+	case !slices.Contains(p.Spec().Needs, capability):
+		reason = "its manifest does not list it under needs"
+	case !p.Builtin() && (options.Grant == nil || !options.Grant(p, capability, resource)):
+		reason = "the operator has not granted it"
+	case options.Policy != nil && !options.Policy(p, capability, resource):
+		reason = "the run's policy forbids it"
+	default:
+		return nil
+	}
+	return &DeniedError{Plugin: p.FullName(), Capability: capability, Resource: resource, reason: reason}
+}
