@@ -1,0 +1,53 @@
+package jinja
+
+import (
+	"context"
+
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// Kind is what a template uses a plugin as. The values are those of the plugin ABI.
+type Kind string
+
+// The kinds of plugin that a template can call.
+const (
+	KindFilter Kind = "filter"
+	KindTest   Kind = "test"
+	KindLookup Kind = "lookup"
+)
+
+// Plugins is what templates reach outside the language.
+type Plugins interface {
+	// Find describes the plugin of a name as a template wrote it, short or qualified.
+	Find(kind Kind, name string) (PluginInfo, bool)
+	// Call runs a plugin that Find knows. A lookup returns a []any. An error that errors.As finds
+	// as *value.Undefined makes the result undefined.
+	Call(ctx context.Context, call *PluginCall) (any, error)
+	// ReadTemplate reads the file of an include, import or extends statement. searchPath is that of
+	// TextOptions, and is nil outside RenderText. A missing file is an fs.ErrNotExist.
+	ReadTemplate(name string, searchPath []string) (source, path string, err error)
+}
+
+// PluginInfo says how a plugin takes its arguments.
+type PluginInfo struct {
+	// InputKeys, if not nil, are the only keys of a mapping input that the plugin is given.
+	InputKeys []string
+	// AcceptsUndefined leaves *value.Undefined in the arguments. Otherwise an undefined argument
+	// makes the result undefined, without a call.
+	AcceptsUndefined bool
+}
+
+// PluginCall is one call of a plugin, with plain values.
+type PluginCall struct {
+	Kind Kind
+	Name string
+	// Input is unused for a lookup.
+	Input any
+	Terms []any
+	// Args are the keyword arguments, without a lookup's wantlist and errors. It is never nil.
+	Args *value.Map
+	// Renderer sees the variables of the call site, a template's own among them, and shares the
+	// caller's limits. It is valid until Call returns.
+	Renderer *Renderer
+	Origin   value.Origin
+}
