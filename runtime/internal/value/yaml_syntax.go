@@ -1,0 +1,88 @@
+package value
+
+import (
+	"errors"
+	"io"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+const hintQuoteTemplate = `a value that starts with "{{" needs quotes around it, as in: key: "{{ name }}"`
+
+// readYAMLNodes returns the syntax tree of each document.
+func readYAMLNodes(text, file string) ([]*yaml.Node, error) {
+	var documents []*yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		document := new(yaml.Node)
+		switch err := decoder.Decode(document); {
+		case errors.Is(err, io.EOF):
+			return documents, nil
+		case err != nil:
+			return nil, syntaxError(err, faultOrigin(decoder, text, file), text)
+		}
+		documents = append(documents, document)
+	}
+}
+
+// faultOrigin reads the place of a fault from the decoder's private state, since yaml.v3's message
+// has no column and often names the line where the enclosing block began.
+func faultOrigin(decoder *yaml.Decoder, text, file string) Origin {
+	outer := reflect.ValueOf(decoder).Elem().FieldByName("parser").Elem()
+	parser := outer.FieldByName("parser")
+	mark := parser.FieldByName("problem_mark")
+	const noError, readerError = 0, 2
+	switch parser.FieldByName("error").Int() {
+	case noError: // an unknown anchor
+		mark = outer.FieldByName("event").FieldByName("start_mark")
+	case readerError:
+		offset := min(int(parser.FieldByName("problem_offset").Int()), len(text))
+		return Origin{file, 1, 1}.after(text[:offset])
+	}
+	return Origin{file, int(mark.FieldByName("line").Int()) + 1, int(mark.FieldByName("column").Int()) + 1}
+}
+
+var (
+	yamlErrorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	// yamlLineValue finds what follows a line's dashes and key.
+	yamlLineValue = regexp.MustCompile(`^\s*(?:-\s+)*(?:[\w.\- ]+:\s+)?(.*?)\s*$`)
+)
+
+func syntaxError(err error, origin Origin, text string) error {
+	problem := yamlErrorPrefix.ReplaceAllString(err.Error(), "")
+	if strings.Contains(problem, "exceeded max depth") {
+		return &SourceError{Origin: origin, Err: errTooDeep}
+	}
+	fault := origin.Errorf("YAML parsing failed: %s", problem)
+	if lines := strings.SplitN(text, "\n", origin.Line+1); origin.Line <= len(lines) {
+		fault.Hint = syntaxHint(problem, lines[origin.Line-1])
+	}
+	return fault
+}
+
+func syntaxHint(problem, line string) string {
+	written := ""
+	if parts := yamlLineValue.FindStringSubmatch(line); parts != nil {
+		written = parts[1]
+	}
+	switch {
+	case strings.Contains(problem, "UTF-8"):
+		return "save the file as UTF-8"
+	case strings.Contains(line, "\t"):
+		return "this line has a tab, and YAML is indented with spaces only"
+	case strings.HasPrefix(written, "{{") || strings.HasPrefix(written, "{%"):
+		return hintQuoteTemplate
+	case strings.Contains(problem, "unknown escape"):
+		return "a backslash escapes in double quotes: double it, or use single quotes"
+	case strings.HasPrefix(written, `"`) || strings.HasPrefix(written, "'"):
+		return "a value that starts with a quote must end with the same quote, with none of them in between"
+	case strings.Contains(written, ": ") || strings.HasSuffix(written, ":") && strings.Contains(line, ": "):
+		return `a value that holds ": " or ends with ":" needs quotes around it`
+	case strings.Contains(problem, "did not find expected") || strings.Contains(problem, "not allowed in this context"):
+		return "check the indentation of this line and the one above"
+	}
+	return ""
+}
