@@ -1,0 +1,172 @@
+package pyre
+
+import (
+	"unicode/utf8"
+
+	"github.com/dlclark/regexp2/v2"
+)
+
+// Match is one match of a pattern.
+type Match struct {
+	re   *Regexp
+	text string
+	// spans holds the start and end of each group.
+	spans []int
+}
+
+// Span returns the byte offsets of a group, or -1 twice if it took no part. Group 0 is the match.
+func (m *Match) Span(group int) (start, end int) { return m.spans[2*group], m.spans[2*group+1] }
+
+// Group returns the text of a group and whether it took part.
+func (m *Match) Group(group int) (string, bool) {
+	start, end := m.Span(group)
+	if start < 0 {
+		return "", false
+	}
+	return m.text[start:end], true
+}
+
+// Value is Group as Python returns it: a string, or nil.
+func (m *Match) Value(group int) any {
+	if text, ok := m.Group(group); ok {
+		return text
+	}
+	return nil
+}
+
+// Search is re.search. No match is nil.
+func (re *Regexp) Search(text string) (*Match, error) { return re.first(re.anywhere, text) }
+
+// Match is re.match, which looks only at the start of text.
+func (re *Regexp) Match(text string) (*Match, error) { return re.first(re.atStart, text) }
+
+// FullMatch is re.fullmatch.
+func (re *Regexp) FullMatch(text string) (*Match, error) { return re.first(re.whole, text) }
+
+func (re *Regexp) first(mode program, text string) (found *Match, err error) {
+	compiled, err := mode()
+	if err != nil {
+		return nil, err
+	}
+	s := newSubject(text)
+	err = compiled.FindRunesMatches(s.runes, 0, func(view regexp2.MatchView) bool {
+		found = re.newMatch(s, view)
+		return false
+	})
+	return found, re.searchError(err)
+}
+
+// Each is re.finditer: it calls yield with each match until that returns false.
+func (re *Regexp) Each(text string, yield func(*Match) bool) error {
+	s := newSubject(text)
+	// After an empty match the engine moves on by a character, whereas Python first looks for a
+	// longer match at the same place. So an empty match restarts the search in the advancing mode.
+	for at, afterEmpty, more := 0, false, true; more; {
+		mode, restarted := re.anywhere, afterEmpty
+		if afterEmpty {
+			mode = re.advancing
+		}
+		compiled, err := mode()
+		if err != nil {
+			return err
+		}
+		more = false
+		err = compiled.FindRunesMatches(s.runes, at, func(view regexp2.MatchView) bool {
+			start, length, _ := view.GroupRange(0)
+			at, afterEmpty = start+length, length == 0
+			if !yield(re.newMatch(s, view)) {
+				return false
+			}
+			more = afterEmpty || restarted
+			return !more
+		})
+		if err != nil {
+			return re.searchError(err)
+		}
+	}
+	return nil
+}
+
+// FindAll is re.findall: for each match a string, or with several groups a list of strings.
+func (re *Regexp) FindAll(text string) ([]any, error) {
+	found := []any{}
+	err := re.Each(text, func(m *Match) bool {
+		if re.Groups() <= 1 {
+			part, _ := m.Group(re.Groups())
+			found = append(found, part)
+			return true
+		}
+		parts := make([]any, re.Groups())
+		for i := range parts {
+			parts[i], _ = m.Group(i + 1)
+		}
+		found = append(found, parts)
+		return true
+	})
+	return found, err
+}
+
+// Split is re.split. A limit of 0 is none.
+func (re *Regexp) Split(text string, limit int) ([]any, error) {
+	var parts []any
+	rest, done := 0, 0
+	err := re.Each(text, func(m *Match) bool {
+		if limit < 0 {
+			return false
+		}
+		start, end := m.Span(0)
+		parts = append(parts, text[rest:start])
+		for group := 1; group <= re.Groups(); group++ {
+			parts = append(parts, m.Value(group))
+		}
+		rest, done = end, done+1
+		return done != limit
+	})
+	return append(parts, text[rest:]), err
+}
+
+// subject is a text as the engine wants it.
+type subject struct {
+	text  string
+	runes []rune
+	// offsets gives the byte offset of each rune and of the end. It is nil where they are equal.
+	offsets []int
+}
+
+func newSubject(text string) subject {
+	s := subject{text: text, runes: []rune(text)}
+	if len(s.runes) != len(text) {
+		s.offsets = make([]int, 0, len(s.runes)+1)
+		for offset := range text {
+			s.offsets = append(s.offsets, offset)
+		}
+		s.offsets = append(s.offsets, len(text))
+	}
+	for i, r := range s.runes {
+		if r == utf8.RuneError && s.offset(i+1)-s.offset(i) == 1 {
+			s.runes[i] = escapedByte + rune(text[s.offset(i)])
+		}
+	}
+	return s
+}
+
+// escapedByte is where Python's surrogateescape puts a byte that is not UTF-8.
+const escapedByte = 0xdc00
+
+func (s subject) offset(index int) int {
+	if s.offsets == nil {
+		return index
+	}
+	return s.offsets[index]
+}
+
+func (re *Regexp) newMatch(s subject, view regexp2.MatchView) *Match {
+	m := &Match{re: re, text: s.text, spans: make([]int, 2*len(re.names))}
+	for group := range re.names {
+		m.spans[2*group], m.spans[2*group+1] = -1, -1
+		if start, length, ok := view.GroupRange(group); ok {
+			m.spans[2*group], m.spans[2*group+1] = s.offset(start), s.offset(start+length)
+		}
+	}
+	return m
+}
