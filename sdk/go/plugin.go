@@ -1,0 +1,164 @@
+package troupe
+
+// Plugin declares one action, lookup, test or filter. Exactly one of the four functions is set.
+type Plugin struct {
+	Name string
+	// Aliases are further names in the same namespace.
+	Aliases []string
+	// Needs lists the capabilities of the host calls that the plugin makes.
+	Needs []Capability
+	Doc   Doc
+
+	// Options are checked and converted by the host, so Request.Args holds each under its own name,
+	// with its declared type or nil.
+	Options     []Option
+	Constraints Constraints
+	// FreeForm lets an action take text that is not key=value, as the argument _raw_params.
+	FreeForm FreeForm
+	// ArbitraryKeys means that the playbook's author chooses the names of the arguments.
+	ArbitraryKeys bool
+	// OpenOptions passes undeclared arguments on instead of refusing them.
+	OpenOptions bool
+	// Unrendered names the arguments that arrive as written; see Request.EvaluateArgument.
+	Unrendered []string
+
+	// CheckMode is how far an action can predict its changes. By default check mode skips it.
+	CheckMode CheckMode
+	// Async is how an action runs under the async keyword. By default it cannot.
+	Async Async
+	// OncePerBatch runs an action for one host on behalf of all.
+	OncePerBatch bool
+	// AlwaysShown prints an action's result at any verbosity.
+	AlwaysShown bool
+
+	// InputKeys are the only keys of a mapping that a test reads, so that no others are sent.
+	InputKeys []string
+	// AcceptsUndefined lets Undefined reach the plugin. Otherwise it makes the result undefined.
+	AcceptsUndefined bool
+
+	// Action returns the task's result. With an error the task fails, and keeps any result.
+	Action func(*Request) (*Map, error)
+	Lookup func(*Request) ([]any, error)
+	Test   func(*Request) (bool, error)
+	Filter func(*Request) (any, error)
+}
+
+// Kind returns "action", "lookup", "test" or "filter".
+func (p *Plugin) Kind() string {
+	switch {
+	case p.Action != nil:
+		return "action"
+	case p.Lookup != nil:
+		return "lookup"
+	case p.Test != nil:
+		return "test"
+	}
+	return "filter"
+}
+
+// Doc is what troupe doc shows.
+type Doc struct {
+	Summary     string
+	Description string
+	Examples    string
+	Returns     []Return
+}
+
+// Return describes one key of a result.
+type Return struct{ Name, Type, Description string }
+
+// Option declares one argument.
+type Option struct {
+	Name string
+	// Type is str (the default), bool, int, float, list, dict, path, raw, json, jsonarg, bytes or
+	// bits. An action's path has ~ and $NAME expanded on the target.
+	Type string
+	// Elements is the type of a list's items.
+	Elements string
+	Aliases  []string
+	Choices  []any
+	Default  any
+	Required bool
+	// NoLog keeps the value out of results and logs.
+	NoLog bool
+	// Options and Constraints describe a dict, or the dicts in a list.
+	Options     []Option
+	Constraints Constraints
+	Description string
+}
+
+// Constraints relate the options of one level to each other.
+type Constraints struct {
+	MutuallyExclusive [][]string
+	RequiredOneOf     [][]string
+	RequiredTogether  [][]string
+	RequiredIf        []RequiredIf
+	RequiredBy        []RequiredBy
+}
+
+// RequiredIf demands all of Requires, or one of them with Any, when Option has Value.
+type RequiredIf struct {
+	Option   string
+	Value    any
+	Requires []string
+	Any      bool
+}
+
+// RequiredBy demands all of Requires when Option is given.
+type RequiredBy struct {
+	Option   string
+	Requires []string
+}
+
+// FreeForm is a style of free-form argument.
+type FreeForm string
+
+// The styles of free-form argument.
+const (
+	FreeFormCommand FreeForm = "command" // only declared options are split off
+	FreeFormText    FreeForm = "text"    // every key=value is split off
+)
+
+// CheckMode is a level of support for check mode.
+type CheckMode string
+
+// The levels of support for check mode.
+const (
+	CheckFull    CheckMode = "full"
+	CheckPartial CheckMode = "partial"
+	CheckNone    CheckMode = "none"
+)
+
+// Async is a way to run as a job.
+type Async string
+
+// The ways to run as a job.
+const (
+	AsyncDetached Async = "detached" // on the target, outliving the controller
+	AsyncAttended Async = "attended" // in the controller's background
+)
+
+// Capability names a family of host calls. None implies another.
+type Capability string
+
+// The capabilities of ABI 1.
+const (
+	TargetRead    Capability = "target.read"    // stat, read and list files on the task's host
+	TargetWrite   Capability = "target.write"   // change files there
+	TargetExec    Capability = "target.exec"    // run commands and jobs there, and reconnect
+	TargetNetwork Capability = "target.network" // dial and use HTTP from there
+	TargetAction  Capability = "target.action"  // run another action there
+
+	VariablesGet    Capability = "variables.get"    // read variables, settings and the inventory
+	VariablesRender Capability = "variables.render" // evaluate expressions and render templates
+	VariablesSet    Capability = "variables.set"    // set and load variables, add groups, set stats
+
+	ConnectionSet Capability = "connection.set" // set ansible_* variables, add hosts
+
+	ControllerRead        Capability = "controller.read" // stat, read and list files
+	ControllerWrite       Capability = "controller.write"
+	ControllerExec        Capability = "controller.exec"
+	ControllerEnvironment Capability = "controller.environment"
+	ControllerNetwork     Capability = "controller.network"
+	ControllerPrompt      Capability = "controller.prompt"
+)

@@ -1,0 +1,134 @@
+package troupe
+
+import "bytes"
+
+// Request is one use of a plugin. Its methods are the host calls.
+type Request struct {
+	// Name is the plugin's own name, even where the playbook used an alias.
+	Name string
+	// Args are the keyword arguments.
+	Args *Map
+	// Input is what a test or filter is applied to.
+	Input any
+	// Terms are the positional arguments of a lookup, test or filter.
+	Terms []any
+
+	// Host is the inventory name of an action's host.
+	Host      string
+	CheckMode bool
+	Diff      bool
+	// Verbosity counts the -v flags.
+	Verbosity int
+
+	// Handler answers the host calls. A native test sets its own; without one they are unsupported.
+	Handler func(op string, message *Map, data []byte) (response any, responseData []byte, err error)
+
+	// all is the whole request, with the fields that only some plugins read.
+	all *Map
+}
+
+// Call makes a host call by name. The typed methods cover the calls of ABI 1.
+func (r *Request) Call(op string, message *Map) (any, error) {
+	response, _, err := r.CallData(op, message, nil)
+	return response, err
+}
+
+// CallData is Call with raw bytes after the message and after the response.
+func (r *Request) CallData(op string, message *Map, data []byte) (any, []byte, error) {
+	if r.Handler == nil {
+		return nil, nil, &Error{CodeUnsupported, "the request has no Handler for the host call " + op}
+	}
+	return r.Handler(op, message, data)
+}
+
+// callAs is Call for a response of a known type.
+func callAs[T any](r *Request, op string, message *Map) (T, error) {
+	response, err := r.Call(op, message)
+	typed, _ := response.(T)
+	return typed, err
+}
+
+// RunAction runs another action on the same host and returns its result, which may be a failed one.
+// The plugin's own grants bound what that action may do. It needs TargetAction.
+func (r *Request) RunAction(name string, args *Map) (*Map, error) {
+	return callAs[*Map](r, "action.run", MapOf("name", name, "args", args))
+}
+
+// exchange sends an encoded host call and returns the encoded response.
+type exchange func(op string, message []byte) []byte
+
+func (send exchange) call(op string, message *Map, data []byte) (any, []byte, error) {
+	out, err := appendJSON(make([]byte, 0, 256+len(data)), message)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(data) > 0 {
+		out = append(append(out, 0), data...)
+	}
+	response, data, err := decodeMessage(send(op, out))
+	if err != nil {
+		return nil, nil, err
+	}
+	if failure := response.Map("error"); failure != nil {
+		return nil, nil, &Error{failure.String("code"), failure.String("message")}
+	}
+	return response.At("ok"), data, nil
+}
+
+func decodeMessage(message []byte) (*Map, []byte, error) {
+	text, data, _ := bytes.Cut(message, []byte{0})
+	v, err := decode(string(text), true)
+	m, _ := v.(*Map)
+	return m, data, err
+}
+
+// serve answers an encoded request.
+func serve(request []byte, send exchange) []byte {
+	v, err := dispatch(request, send)
+	var reply []byte
+	if err == nil {
+		reply, err = appendJSON(append(make([]byte, 0, 512), `{"ok":`...), v)
+	}
+	if err != nil {
+		reply, _ = appendJSON([]byte(`{"error":`), MapOf("code", Code(err), "message", err.Error()))
+	}
+	return append(reply, '}')
+}
+
+func dispatch(request []byte, send exchange) (any, error) {
+	m, _, err := decodeMessage(request)
+	if err != nil {
+		return nil, err
+	}
+	r := &Request{
+		Name: m.String("name"), Args: m.Map("args"), Input: m.At("input"), Terms: m.List("terms"),
+		Host: m.String("host"), CheckMode: m.Bool("check_mode"), Diff: m.Bool("diff"),
+		Verbosity: m.Int("verbosity"), Handler: send.call, all: m,
+	}
+	if r.Args == nil {
+		r.Args = MapOf()
+	}
+	kind := m.String("kind")
+	for i := range module.plugins {
+		if p := &module.plugins[i]; p.Name == r.Name && p.Kind() == kind {
+			return p.run(r)
+		}
+	}
+	return nil, &Error{CodeUnsupported, "the module has no " + kind + " named " + r.Name}
+}
+
+func (p *Plugin) run(r *Request) (any, error) {
+	switch {
+	case p.Lookup != nil:
+		return p.Lookup(r)
+	case p.Test != nil:
+		return p.Test(r)
+	case p.Filter != nil:
+		return p.Filter(r)
+	}
+	result, err := p.Action(r)
+	if err != nil && result != nil {
+		return result.Set("failed", true).Set("msg", err.Error()), nil
+	}
+	return result, err
+}
