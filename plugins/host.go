@@ -4,7 +4,12 @@ package plugins
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
 )
 
 // Options configure a Host.
@@ -15,57 +20,71 @@ type Options struct {
 	// takes the place of the built-in of its kind and name, and of no other.
 	Replacements [][]byte
 	// CacheDir holds compiled code. Empty means no cache; see DefaultCacheDir.
+	// A folder that another user could write to is not used.
 	CacheDir string
+	// Compiler is the command line of a program that calls RunCompiler. Modules
+	// that are not built-in are compiled there, under limits. Without it they
+	// are compiled in this process, where nothing bounds the cost.
+	Compiler []string
 	// Compiling is called, from any goroutine, before a module is compiled.
-	Compiling     func(module string)
+	Compiling func(module string)
+	// Grant is the operator's consent, and Policy caps the whole run. Without a
+	// Grant only built-ins have capabilities; without a Policy there is no cap.
 	Grant, Policy Rule
+	// Limits may change a module's limits. It is called once for each.
+	Limits func(manifest *Manifest, defaults Limits) Limits
+	// Log receives what a guest wrote to stderr, when its call has ended.
+	Log func(ctx context.Context, plugin *Plugin, text string)
 }
 
-// DefaultCacheDir is the user's compilation cache.
-func DefaultCacheDir() string { return "" }
+// DefaultCacheDir is the user's compilation cache: $TROUPE_CACHE_DIR, or else a
+// folder in os.UserCacheDir. It is empty if the user has neither.
+func DefaultCacheDir() string {
+	if dir := os.Getenv("TROUPE_CACHE_DIR"); dir != "" {
+		return dir
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "troupe")
+}
 
 // Host holds the plugins of a run. It is safe for concurrent use.
-type Host struct{ options Options }
+type Host struct {
+	options Options
 
-type key struct {
-	kind Kind
-	name string
+	mutex   sync.RWMutex
+	names   map[key]*Plugin
+	modules []*module
 }
 
-type module struct{ host *Host }
-
 // New reads the index of the built-ins, and compiles nothing.
-func New(options Options) (*Host, error) { return &Host{options}, nil }
+func New(options Options) (*Host, error) {
+	h := &Host{options: options, names: map[key]*Plugin{}}
+	if options.Builtins != nil {
+		if err := h.addBundles(options.Builtins); err != nil {
+			return nil, fmt.Errorf("built-in plugins: %w", err)
+		}
+	}
+	for i, wasm := range options.Replacements {
+		m, err := h.readModule(wasm, true)
+		if err != nil {
+			return nil, fmt.Errorf("replacement %d: %w", i+1, err)
+		}
+		h.replace(m)
+	}
+	return h, nil
+}
 
-// LoadDir adds the *.wasm files in a folder, which need not exist.
-func (h *Host) LoadDir(dir string) error { return nil }
-
-// Find returns the plugin that a playbook means by name.
-func (h *Host) Find(kind Kind, name string) (*Plugin, bool) { return nil, false }
-
-// List returns all plugins, ordered by kind and full name.
-func (h *Host) List() []*Plugin { return nil }
-
-// Close frees the host's memory.
-func (h *Host) Close() error { return nil }
-
-// Plugin is one action, lookup, test or filter.
-type Plugin struct{ module *module }
-
-func (p *Plugin) Kind() Kind       { return "" }
-func (p *Plugin) Name() string     { return "" }
-func (p *Plugin) FullName() string { return "" }
-func (p *Plugin) Builtin() bool    { return false }
-func (p *Plugin) Spec() *Spec      { return nil }
-
-// Preload starts loading the plugin's module in the background.
-func (p *Plugin) Preload() {}
-
-// Handler answers a guest's host call. An error ends the plugin call, which
-// returns it wrapped. Pass ctx on to nested calls.
-type Handler func(ctx context.Context, op string, message []byte) (response []byte, err error)
-
-// Call runs the plugin on a request and returns its reply.
-func (p *Plugin) Call(ctx context.Context, request []byte, handler Handler) ([]byte, error) {
-	return nil, fs.ErrInvalid
+// Close stops what is still being compiled and frees the host's memory. Calls
+// under way may finish; later ones fail.
+func (h *Host) Close() error {
+	h.mutex.RLock()
+	defer h.mutex.RUnlock()
+	var err error
+	for _, m := range h.modules {
+		err = errors.Join(err, m.sandbox.Close())
+	}
+	return err
 }

@@ -1,0 +1,181 @@
+package plugins
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/troupe/troupe/plugins/internal/meter"
+	"github.com/troupe/troupe/plugins/internal/sandbox"
+)
+
+// indexVersion is the format of the index.json that builtin/internal/build writes.
+const indexVersion = 1
+
+type module struct {
+	host     *Host
+	manifest *Manifest
+	digest   string
+	file     string // empty for a built-in
+	builtin  bool
+	sandbox  *sandbox.Module
+}
+
+func (h *Host) addBundles(bundles fs.FS) error {
+	text, err := fs.ReadFile(bundles, "index.json")
+	if err != nil {
+		return err
+	}
+	var index struct {
+		Version int
+		Bundles []struct {
+			Name, SHA256 string
+			Manifest     Manifest
+		}
+	}
+	if err := json.Unmarshal(text, &index); err != nil {
+		return fmt.Errorf("index.json: %w", err)
+	}
+	if index.Version != indexVersion {
+		return fmt.Errorf("index.json has version %d, and this troupe reads version %d", index.Version, indexVersion)
+	}
+	for _, bundle := range index.Bundles {
+		m := &module{host: h, manifest: &bundle.Manifest, digest: bundle.SHA256, builtin: true}
+		m.enclose(bundle.Name, bundleLimits, func() ([]byte, error) {
+			compressed, err := fs.ReadFile(bundles, bundle.Name+".wasm.zst")
+			if err != nil {
+				return nil, err
+			}
+			return zstd.DecodeTo(nil, compressed)
+		})
+		if err := h.addBuiltin(m); err != nil {
+			return fmt.Errorf("bundle %s: %w", bundle.Name, err)
+		}
+	}
+	return nil
+}
+
+func (m *module) enclose(label string, limits Limits, read func() ([]byte, error)) {
+	options := &m.host.options
+	m.sandbox = sandbox.New(sandbox.Config{
+		Digest:   m.digest,
+		Read:     read,
+		Trusted:  m.builtin,
+		Limits:   m.host.limits(m.manifest, limits),
+		CacheDir: options.CacheDir,
+		Compiler: options.Compiler,
+		Compiling: func() {
+			if options.Compiling != nil {
+				options.Compiling(label)
+			}
+		},
+	})
+}
+
+// ReadManifest returns the manifest of a module, without compiling or running it.
+func ReadManifest(wasm []byte) (*Manifest, error) {
+	sections, err := meter.CustomSections(wasm, ManifestSection)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(sections) == 0:
+		return nil, fmt.Errorf("the module has no manifest (the custom section %s)", ManifestSection)
+	case len(sections) > 1:
+		return nil, fmt.Errorf("the module has %d manifests", len(sections))
+	case len(sections[0]) > maxManifestSize:
+		return nil, fmt.Errorf("the manifest is larger than %d MiB", maxManifestSize>>20)
+	}
+	return ParseManifest(sections[0])
+}
+
+const maxManifestSize = 1 << 20
+
+// readModule makes every check that needs no compiler.
+func (h *Host) readModule(wasm []byte, builtin bool) (*module, error) {
+	manifest, err := ReadManifest(wasm)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(wasm)
+	m := &module{host: h, manifest: manifest, digest: hex.EncodeToString(sum[:]), builtin: builtin}
+	m.enclose(manifest.Namespace, defaultLimits, func() ([]byte, error) { return wasm, nil })
+	if err := m.sandbox.Check(); err != nil {
+		return nil, m.refused(err)
+	}
+	return m, nil
+}
+
+func (m *module) refused(why error) error {
+	return fmt.Errorf("plugin module %s is refused: %w", m.manifest.Namespace, why)
+}
+
+// LoadDir adds the *.wasm files in a folder, which need not exist. The error
+// names every file that was refused; the others are added all the same.
+func (h *Host) LoadDir(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	errs := []error{err}
+	for _, entry := range entries {
+		// Hidden files are what editors and archivers leave beside the real ones.
+		if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".wasm") && name[0] != '.' {
+			errs = append(errs, h.LoadFile(filepath.Join(dir, name)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// LoadFile adds the plugins of one module. Loading the same bytes again changes nothing.
+func (h *Host) LoadFile(file string) error {
+	wasm, err := readModuleFile(file)
+	if err != nil {
+		return err
+	}
+	m, err := h.readModule(wasm, false)
+	if err == nil {
+		m.file = file
+		err = h.addThirdParty(m)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
+}
+
+func readModuleFile(name string) ([]byte, error) {
+	// Without O_NONBLOCK, opening a named pipe would wait for ever.
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s: not a regular file", name)
+	case info.Size() > meter.MaxModuleSize:
+		return nil, fmt.Errorf("%s: a module may be at most %d MiB", name, meter.MaxModuleSize>>20)
+	}
+	wasm := make([]byte, info.Size())
+	if _, err := io.ReadFull(file, wasm); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return wasm, nil
+}
+
+// RunCompiler is the whole work of the program that Options.Compiler names. It
+// uses stdin and stderr, and exits the process.
+func RunCompiler() { sandbox.RunCompiler() }
