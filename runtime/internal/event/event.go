@@ -1,0 +1,168 @@
+// Package event defines what a run tells its readers. Events are redacted before they are sent, so
+// no reader has to know what is secret.
+package event
+
+import (
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// Sink receives the events of a run, one at a time.
+type Sink func(Event)
+
+// Event is one of the types of this package.
+type Event interface{ event() }
+
+// PlaybookStart opens a playbook.
+type PlaybookStart struct {
+	Path      string
+	Plays     int
+	CheckMode bool
+}
+
+// PlayStart opens a play, once for each batch of hosts.
+type PlayStart struct {
+	Name      string
+	Hosts     []string
+	CheckMode bool
+}
+
+// NoHostsMatched follows the start of a play that has no hosts.
+type NoHostsMatched struct{}
+
+// NoHostsLeft says that too many hosts have failed to go on.
+type NoHostsLeft struct{}
+
+// Task describes one run of a task. Its address tells it from others.
+type Task struct {
+	Name, Action string
+	Origin       value.Origin
+	Handler      bool
+	CheckMode    bool
+	// Args are the unrendered arguments, if they are to be shown.
+	Args *value.Map
+}
+
+// TaskStart opens a task. Where hosts run at their own pace, it comes once for each.
+type TaskStart struct {
+	Task     *Task
+	Lockstep bool
+}
+
+// HostStart says that a host begins a task.
+type HostStart struct {
+	Task *Task
+	Host string
+}
+
+// Status is how a task or an item ended.
+type Status string
+
+// The ways to end.
+const (
+	OK          Status = "ok"
+	Changed     Status = "changed"
+	Skipped     Status = "skipped"
+	Failed      Status = "failed"
+	Unreachable Status = "unreachable"
+)
+
+// Place is the host of a task, and the host that it was delegated to, if any.
+type Place struct{ Host, Delegate string }
+
+// Result is how a task, or one item of its loop, ended on a host.
+type Result struct {
+	Task *Task
+	Place
+	Status Status
+	Values *value.Map
+	// Shown, if not nil, is the part of Values to print at any verbosity.
+	Shown *value.Map
+	// Cause says why it failed.
+	Cause error
+	// Ignored means that the failure does not stop the host.
+	Ignored bool
+	// Item marks the result of one item, which Label names.
+	Item  bool
+	Label any
+	// Summary marks a result that adds nothing to those of its items.
+	Summary bool
+	// Diff is what the task changed, if that is to be shown.
+	Diff any
+}
+
+// Retry says that a task's until does not hold yet.
+type Retry struct {
+	Task *Task
+	Place
+	Left   int
+	Values *value.Map
+}
+
+// Job reports on an async job that is being polled.
+type Job struct {
+	Host, ID         string
+	Finished, Failed bool
+}
+
+// Included says which hosts go on into a file or role.
+type Included struct {
+	Task  *Task
+	Name  string
+	Hosts []string
+	// Label names the item, if Item is set.
+	Item  bool
+	Label any
+}
+
+// Notified says that a handler will run for a host.
+type Notified struct{ Handler, Host string }
+
+// Warning is something to know that stops nothing.
+type Warning struct {
+	Err error
+	// Deprecation marks the use of something that Ansible is going to remove.
+	Deprecation bool
+}
+
+// Error is a fault that ends the run.
+type Error struct{ Err error }
+
+// Message is a line for the operator, shown from the given verbosity on.
+type Message struct {
+	Text      string
+	Verbosity int
+}
+
+// Tally counts a host's tasks.
+type Tally struct {
+	Host                                                        string
+	OK, Changed, Unreachable, Failed, Skipped, Rescued, Ignored int
+}
+
+// Recap closes a playbook.
+type Recap struct {
+	// Hosts are ordered by name.
+	Hosts []Tally
+	// Custom holds what set_stats collected, by host, and for the run under RunStats.
+	Custom    *value.Map
+	CheckMode bool
+}
+
+// RunStats is the key of the custom stats that belong to no host.
+const RunStats = "_run"
+
+func (PlaybookStart) event()  {}
+func (PlayStart) event()      {}
+func (NoHostsMatched) event() {}
+func (NoHostsLeft) event()    {}
+func (TaskStart) event()      {}
+func (HostStart) event()      {}
+func (Result) event()         {}
+func (Retry) event()          {}
+func (Job) event()            {}
+func (Included) event()       {}
+func (Notified) event()       {}
+func (Warning) event()        {}
+func (Error) event()          {}
+func (Message) event()        {}
+func (Recap) event()          {}

@@ -1,0 +1,98 @@
+package playbook
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+const collectionsFolder = "ansible_collections"
+
+// splitCollection splits NAMESPACE.COLLECTION.REST.
+func splitCollection(name string) (collection, rest string, ok bool) {
+	parts := strings.SplitN(name, ".", 3)
+	if len(parts) < 3 || !IsVariableName(parts[0]) || !IsVariableName(parts[1]) || strings.Contains(name, "/") {
+		return "", "", false
+	}
+	return parts[0] + "." + parts[1], parts[2], true
+}
+
+// collectionOf returns the collection that a file belongs to, or "".
+func collectionOf(path string) string {
+	parts := strings.Split(path, string(filepath.Separator))
+	if at := slices.Index(parts, collectionsFolder); at >= 0 && at+3 < len(parts) {
+		return parts[at+1] + "." + parts[at+2]
+	}
+	return ""
+}
+
+// openCollection loads the plugins of a collection and returns its folder, or "" if it is not
+// installed. dir is the playbook's folder.
+func (l *Loader) openCollection(name, dir string) (string, error) {
+	if name == "ansible.builtin" || name == "ansible.legacy" {
+		return "", nil
+	}
+	roots := append([]string{filepath.Join(dir, "collections")}, l.CollectionsPath...)
+	if before, _, inside := strings.Cut(dir, "/"+collectionsFolder+"/"); inside {
+		roots = append(roots, before)
+	}
+	for _, root := range roots {
+		if filepath.Base(root) != collectionsFolder {
+			root = filepath.Join(root, collectionsFolder)
+		}
+		if path := filepath.Join(root, strings.Replace(name, ".", "/", 1)); l.Files.IsDir(path) {
+			return path, l.loadPlugins(path)
+		}
+	}
+	return "", nil
+}
+
+// actionGroup returns the full names of the actions in a group of a collection's meta/runtime.yml.
+func (p *parser) actionGroup(name string, origin value.Origin, h *Heritage) []string {
+	var members, seen []string
+	var add func(name string)
+	add = func(name string) {
+		if slices.Contains(seen, name) {
+			return
+		}
+		seen = append(seen, name)
+		collection, group, _ := splitCollection(name)
+		entries, ok := dig(p.collectionRuntime(collection, origin, h), "action_groups", group).([]any)
+		if !ok {
+			p.fail(origin.Errorf("could not resolve the module_defaults group %s", name))
+		}
+		qualify := func(raw any) string {
+			if _, _, full := splitCollection(value.Str(raw)); full {
+				return value.Str(raw)
+			}
+			return collection + "." + value.Str(raw)
+		}
+		for _, entry := range entries {
+			for _, extended := range listOf(dig(entry, "metadata", "extend_group")) {
+				add(qualify(extended))
+			}
+			if plugin, ok := p.Plugins.Find(plugins.Action, qualify(entry)); ok {
+				members = append(members, plugin.FullName())
+			}
+		}
+	}
+	add(name)
+	return members
+}
+
+func (p *parser) collectionRuntime(collection string, origin value.Origin, h *Heritage) *value.Map {
+	if collection == "" {
+		return nil
+	}
+	root, err := p.openCollection(collection, h.Play.Dir)
+	if err != nil {
+		p.fail(err)
+	}
+	if path := filepath.Join(root, "meta", "runtime.yml"); root != "" && p.Files.IsFile(path) {
+		return p.mappingFile(path, origin)
+	}
+	return nil
+}

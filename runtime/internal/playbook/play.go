@@ -1,0 +1,177 @@
+package playbook
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+var promptFields = strings.Fields("name prompt default private confirm encrypt salt_size salt unsafe")
+
+func (p *parser) play(fields *value.Map, dir string, outer *Heritage, importVars *value.Map) *Play {
+	p.checkFields(fields, playFields, "Play")
+	if fields.Has("user") {
+		if fields.Has("remote_user") {
+			p.fail(fields.KeyOrigin("user").Errorf("both 'user' and 'remote_user' are set for this play"))
+		}
+		fields = overlay(fields, value.MapOf("remote_user", fields.At("user")))
+	}
+	play := &Play{
+		Origin: fields.Origin, Dir: dir, Name: fields.At("name"), Hosts: fields.At("hosts"),
+		Serial: fields.At("serial"), Strategy: fields.At("strategy"), Order: fields.At("order"),
+		MaxFailPercentage: fields.At("max_fail_percentage"), ForceHandlers: fields.At("force_handlers"),
+		GatherFacts: fields.At("gather_facts"), GatherSubset: fields.At("gather_subset"),
+		GatherTimeout: fields.At("gather_timeout"), FactPath: fields.At("fact_path"),
+		Vars:      overlay(p.variables(fields.At("vars"), originOfValue(fields, "vars")), importVars),
+		VarsFiles: listOf(fields.At("vars_files")), Prompts: p.prompts(fields),
+	}
+	p.checkHosts(fields)
+	base := *outer
+	base.Play = play
+	play.Heritage = p.inherit(&base, without(fields, "vars"))
+
+	p.roles, p.handlers = nil, nil
+	var roleSteps []Step
+	for _, entry := range listOf(fields.At("roles")) {
+		if role, steps := p.roleEntry(entry, fields.KeyOrigin("roles"), play.Heritage); role != nil {
+			role.Public = !p.PrivateRoleVars
+			play.Roles, roleSteps = append(play.Roles, role), append(roleSteps, steps...)
+		}
+	}
+	p.addHandlers(p.steps(fields.At("handlers"), fields.KeyOrigin("handlers"), play.Heritage, true))
+	for i, key := range []string{"pre_tasks", "tasks", "post_tasks"} {
+		// The variables of roles that were imported so far may name later imports.
+		play.Roles, p.roles = append(play.Roles, p.roles...), nil
+		play.Sections[i] = p.steps(fields.At(key), fields.KeyOrigin(key), play.Heritage, false)
+	}
+	play.Sections[0] = append(p.playValidation(fields, play), play.Sections[0]...)
+	play.Sections[1] = append(roleSteps, play.Sections[1]...)
+	play.Roles, play.Handlers = append(play.Roles, p.roles...), p.handlers
+	return play
+}
+
+func (p *parser) addHandlers(steps []Step) {
+	var list []*Task
+	Walk(steps, func(t *Task) { list = append(list, t) })
+	if list != nil {
+		p.handlers = append(p.handlers, list)
+	}
+}
+
+func (p *parser) checkHosts(fields *value.Map) {
+	origin := originOfValue(fields, "hosts")
+	if !fields.Has("hosts") {
+		p.fail(fields.Origin.Errorf("the field 'hosts' is required but was not set"))
+	} else if !value.Truthy(fields.At("hosts")) {
+		p.fail(origin.Errorf("hosts list cannot be empty"))
+	}
+	for _, pattern := range listOf(fields.At("hosts")) {
+		if _, ok := value.Text(pattern); !ok {
+			p.fail(origin.Errorf("hosts list contains an invalid host value: %s", value.Repr(pattern)))
+		}
+	}
+}
+
+func (p *parser) prompts(play *value.Map) []Prompt {
+	var prompts []Prompt
+	for _, fields := range p.mappings(listOf(play.At("vars_prompt")), play.KeyOrigin("vars_prompt"), "vars_prompt") {
+		p.checkFields(fields, promptFields, "prompt")
+		text := func(key string) string {
+			if fields.At(key) == nil {
+				return ""
+			}
+			return value.Str(fields.At(key))
+		}
+		flag := func(key string, fallback bool) bool {
+			if set, ok := value.ParseBool(value.Untrust(fields.At(key))); ok {
+				return set
+			}
+			return fallback
+		}
+		if text("name") == "" {
+			p.fail(fields.Origin.Errorf("invalid vars_prompt data structure, missing 'name' key"))
+		}
+		saltSize, _ := fields.At("salt_size").(int)
+		prompts = append(prompts, Prompt{
+			Name: text("name"), Text: fields.At("prompt"), Default: fields.At("default"),
+			Encrypt: text("encrypt"), Salt: text("salt"), SaltSize: saltSize,
+			Private: flag("private", true), Confirm: flag("confirm", false), Unsafe: flag("unsafe", false),
+		})
+	}
+	return prompts
+}
+
+// playValidation returns the task behind validate_argspec, whose specs stand beside the playbook.
+func (p *parser) playValidation(fields *value.Map, play *Play) []Step {
+	origin := originOfValue(fields, "validate_argspec")
+	name, err := p.Render(play.Heritage, fields.At("validate_argspec"))
+	if err != nil {
+		p.fail(err)
+	}
+	if wanted, isFlag := value.ParseBool(name); name == nil || isFlag && !wanted {
+		return nil
+	} else if isFlag {
+		name = value.Untrust(play.Name)
+	}
+	stem := strings.TrimSuffix(play.Origin.File, filepath.Ext(play.Origin.File)) + ".meta"
+	path := p.findWithExtension(stem)
+	if path == "" {
+		path = stem + ".yml"
+	}
+	raw, ok := p.read(path, origin)
+	if !ok {
+		return nil
+	}
+	spec, ok := dig(raw, "argument_specs", name).(*value.Map)
+	if !ok {
+		p.fail(origin.Errorf("%s has no argument spec named %s", path, value.Repr(name)))
+		return nil
+	}
+	return p.validation(play.Heritage, origin, "Validating arguments against arg spec "+value.Str(name), spec, nil,
+		value.MapOf("type", "play", "name", name, "argument_spec_name", name, "path", play.Origin.File))
+}
+
+// validation returns the task that checks variables against an argument spec.
+func (p *parser) validation(h *Heritage, origin value.Origin, name string, spec, provided, context *value.Map) []Step {
+	options, _ := spec.At("options").(*value.Map)
+	fields := value.MapOf("name", name, "tags", "always", "ansible.builtin.validate_argument_spec",
+		value.MapOf("argument_spec", options.Clone(), "provided_arguments", provided.Clone(), "validate_args_context", context))
+	fields.Origin = origin
+	return p.task(fields, h, false)
+}
+
+// dig follows keys through nested mappings, and returns nil where one is missing.
+func dig(raw any, keys ...any) any {
+	for _, key := range keys {
+		fields, _ := raw.(*value.Map)
+		raw = fields.At(key)
+	}
+	return raw
+}
+
+// GatherTask returns the task that gathers a play's facts.
+func (l *Loader) GatherTask(play *Play) (*Task, error) {
+	args := value.NewMap(3)
+	for _, option := range []struct {
+		name string
+		raw  any
+	}{{"gather_subset", play.GatherSubset}, {"gather_timeout", play.GatherTimeout}, {"fact_path", play.FactPath}} {
+		if option.raw != nil {
+			args.Set(option.name, option.raw)
+		}
+	}
+	fields := value.MapOf("name", "Gathering Facts", "ansible.builtin.setup", args)
+	fields.Origin = play.Origin
+	if len(play.Heritage.Tags) == 0 {
+		fields.Set("tags", "always")
+	}
+	p := &parser{Loader: l}
+	steps := p.task(fields, play.Heritage, false)
+	if err := p.faults.ErrorOrNil(); err != nil {
+		return nil, err
+	}
+	task := steps[0].(*Task)
+	task.Implicit = true
+	return task, nil
+}

@@ -1,0 +1,60 @@
+// Package session puts a run together from its options, runs it, and gives its exit status.
+package session
+
+import (
+	"context"
+	"io"
+
+	"github.com/troupe/troupe/runtime/internal/config"
+	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/vault"
+)
+
+// Options describe a run. Whatever ansible.cfg can also say is in Config.
+type Options struct {
+	Config *config.Config
+	// Vault may be nil.
+	Vault *vault.Keyring
+
+	// Playbooks are run in turn, unless there is an Adhoc task.
+	Playbooks []string
+	Adhoc     *Adhoc
+
+	// ExtraVars are the values of -e: key=value text, YAML or JSON, or @FILE.
+	ExtraVars   []string
+	Limit       string
+	Check       bool
+	StartAtTask string
+	Step        bool
+	FlushCache  bool
+
+	SyntaxCheck, ListHosts, ListTasks, ListTags bool
+
+	// PluginPath holds further folders of plugins.
+	PluginPath []string
+	// Replacements are modules whose plugins take the place of built-in ones.
+	Replacements [][]byte
+
+	// Stdin answers prompts if it is a terminal, and may be nil.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Events, if not nil, also hears every event.
+	Events event.Sink
+}
+
+// Adhoc is one task for the hosts of a pattern.
+type Adhoc struct {
+	Pattern, Module string
+	// Args are key=value text, free form or JSON.
+	Args string
+	// Async is -B, and Poll is -P.
+	Async, Poll int
+	// Tree is a folder that gets each host's result as a file.
+	Tree string
+}
+
+// Run runs what options describe, reports every fault itself, and returns Ansible's exit status.
+func Run(_ context.Context, options Options) int {
+	_, _ = io.WriteString(options.Stderr, "error: playbooks cannot be run yet\n")
+	return 250
+}
