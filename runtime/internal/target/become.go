@@ -1,0 +1,167 @@
+package target
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// escalate starts command as another user. It takes a terminal only if the method insists on one.
+func (h *handshake) escalate(ctx context.Context, t transport, shell string, b Become, command string) (*process, error) {
+	if strings.ContainsAny(b.Password, "\r\n\x00") {
+		// The rest of it would be read, and run, by the shell.
+		if b.Password = strings.TrimRight(b.Password, "\r\n"); strings.ContainsAny(b.Password, "\r\n\x00") {
+			return nil, errors.New("the become password must be a single line")
+		}
+	}
+	prompt := "[troupe " + rand.Text() + "] password:"
+	line, err := b.commandLine(command, prompt)
+	if err != nil {
+		return nil, err
+	}
+	attempt := func(withTerminal bool) (p *process, err error) {
+		var terminal *process
+		var screen io.Reader
+		if withTerminal {
+			if p, terminal, err = startWithTerminal(ctx, t, shell, line, h.timeout); err == nil {
+				screen = terminal.stdout
+			}
+		} else {
+			p, err = t.start(ctx, shell+" -c "+value.ShellQuote(line), false)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return p, h.await(ctx, p, screen, b.responder(prompt, p, terminal))
+	}
+
+	withTerminal := b.Method == "doas" && b.Password != ""
+	p, err := attempt(withTerminal)
+	if err == errEnded && !withTerminal && h.saidAny("must have a tty", "terminal is required", "no tty present", "from a terminal") {
+		p, err = attempt(true)
+	}
+	if err != errEnded && err != errSilent {
+		return p, err
+	}
+	h.said = bytes.ReplaceAll(h.said, []byte(prompt), nil)
+	switch {
+	case b.Password == "" && h.saidAny("password is required", "authentication required", "authorization required", "authentication is required"):
+		return nil, b.missingPassword()
+	case b.Password != "" && h.saidAny("authentication fail", "incorrect password", "su: sorry"):
+		return nil, b.incorrectPassword()
+	case err == errSilent:
+		return nil, fmt.Errorf("timeout waiting for privilege escalation through %s%s", b.Method, h.transcript())
+	}
+	return nil, fmt.Errorf("cannot become %s through %s%s", b.User, b.Method, h.transcript())
+}
+
+func (h *handshake) saidAny(phrases ...string) bool {
+	said := strings.ToLower(string(h.said))
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(said, phrase) })
+}
+
+// passwordError is worded as Ansible's is, since playbooks test for it.
+type passwordError struct{ fault, method string }
+
+func (e passwordError) Error() string { return e.fault + " " + e.method + " password" }
+
+func (b Become) missingPassword() error   { return passwordError{"Missing", b.Method} }
+func (b Become) incorrectPassword() error { return passwordError{"Incorrect", b.Method} }
+
+// commandLine wraps command in the method. Exe and Flags are shell text, as in `become_exe: sudo su -`.
+func (b Become) commandLine(command, prompt string) (string, error) {
+	words := []string{cmp.Or(b.Exe, b.Method), b.Flags}
+	user := value.ShellQuote(b.User)
+	switch b.Method {
+	case "su":
+		if strings.HasPrefix(b.User, "-") {
+			return "", fmt.Errorf("%q is not a user's name", b.User)
+		}
+		words = append(words, user, "-c", value.ShellQuote(command))
+	case "doas":
+		if b.Password == "" {
+			words = append(words, "-n")
+		}
+		words = append(words, "-u", user, command)
+	default:
+		words[1] = cmp.Or(b.Flags, "-H -S -n")
+		if b.Password != "" {
+			flags, err := interactiveSudoFlags(words[1])
+			if err != nil {
+				return "", err
+			}
+			words[1] = flags
+		}
+		if b.Password != "" || b.Flags != "" {
+			words = append(words, "-p", value.ShellQuote(prompt))
+		}
+		words = append(words, "-u", user, command)
+	}
+	line := strings.Join(words, " ")
+	if b.Dir != "" {
+		line = "cd " + value.ShellQuote(b.Dir) + " && " + line
+	}
+	return line, nil
+}
+
+// interactiveSudoFlags drops -n, which would keep sudo from asking for the password.
+func interactiveSudoFlags(flags string) (string, error) {
+	words, err := value.ShellSplit(flags)
+	if err != nil {
+		return "", fmt.Errorf("become_flags: %w", err)
+	}
+	var kept []string
+	for _, word := range words {
+		if word == "-n" || word == "--non-interactive" {
+			continue
+		}
+		if strings.HasPrefix(word, "-") && strings.Trim(word[1:], "ABEHPSbikns") == "" {
+			word = strings.ReplaceAll(word, "n", "")
+		}
+		kept = append(kept, value.ShellQuote(word))
+	}
+	return strings.Join(kept, " "), nil
+}
+
+// responder gives the password once, where it was asked for. A second prompt means it was wrong.
+func (b Become) responder(prompt string, p, terminal *process) responder {
+	given := false
+	return func(text []byte, fromTerminal bool) (bool, error) {
+		if !bytes.HasSuffix(text, []byte(prompt)) && !endsInPasswordPrompt(text) {
+			return false, nil
+		}
+		switch {
+		case b.Password == "":
+			return false, b.missingPassword()
+		case given:
+			return false, b.incorrectPassword()
+		}
+		given = true
+		to := p.stdin
+		if fromTerminal {
+			to = terminal.stdin
+		}
+		_, _ = io.WriteString(to, b.Password+"\n") // A broken stream shows as the end of the output.
+		return true, nil
+	}
+}
+
+// endsInPasswordPrompt recognises the prompts of su, doas and PAM, which cannot be chosen: an
+// unfinished line that ends in a colon and has the word for a password, in the target's language.
+func endsInPasswordPrompt(text []byte) bool {
+	line := strings.ToLower(strings.TrimRight(string(text[bytes.LastIndexByte(text, '\n')+1:]), " \u00a0"))
+	if !strings.HasSuffix(line, ":") && !strings.HasSuffix(line, "：") {
+		return false
+	}
+	const words = "passw|mot de passe|contrase|senha|wachtwoord|lösenord|passord|adgangskode|salasana|hasło|heslo|" +
+		"jelszó|parol|lozinka|geslo|sandi|mật khẩu|парол|лозинка|κωδικ|συνθηματικ|ססמה|סיסמה|密码|密碼|口令|パスワード|암호"
+	return slices.ContainsFunc(strings.Split(words, "|"), func(word string) bool { return strings.Contains(line, word) })
+}

@@ -1,0 +1,160 @@
+# The target's side of a kept shell. The shell reads one line at a time and evaluates it; this file
+# is the first. A reply is the request's output, with marks among it: the token $_tr_mark, which no
+# command can guess, then a few words and a newline.
+#
+# Descriptors: 3, 4 and 5 are the protocol's input, output and errors while a command is set up,
+# 6 is a pipe to its watcher, and 7 dates the start of this shell.
+
+exec 7<<END
+.
+END
+
+_tr_setsid=$(command -v setsid)
+
+# A login reads these files, so a change to one makes this shell differ from a new one.
+_tr_inputs=
+if [ -e /dev/fd/7 ]; then
+	for _tr_file in /etc/passwd /etc/group /etc/shadow /etc/environment /etc/default/locale /etc/locale.conf \
+		/etc/sudoers /etc/sudoers.d /etc/doas.conf /etc/security/limits.conf /etc/security/limits.d \
+		/etc/profile /etc/profile.d /etc/bash.bashrc /etc/bashrc \
+		"$HOME/.bashrc" "$HOME/.profile" "$HOME/.bash_profile" "$HOME/.zshenv" "$_tr_home/.bashrc"; do
+		[ "$_tr_file" -nt /dev/fd/7 ] || _tr_inputs="$_tr_inputs $_tr_file"
+	done
+fi
+
+_tr_end() {
+	_tr_state=fresh
+	for _tr_file in $_tr_inputs; do
+		[ /dev/fd/7 -nt "$_tr_file" ] || [ ! -e "$_tr_file" ] || _tr_state=stale
+	done
+	[ . -ef "$PWD" ] || [ ! -x . ] || [ ! -e "$PWD" ] || _tr_state=stale
+	printf '%send\n' "$_tr_mark" >&2
+	printf '%send %s %s\n' "$_tr_mark" "$1" "$_tr_state"
+}
+
+# Runs $_tr_text with the arguments and $_tr_size bytes of input. head may read past its count, which
+# is harmless: the controller sends nothing more until it has the reply.
+_tr_script() {
+	if [ "$_tr_size" = 0 ]; then
+		(exec </dev/null 7<&-; eval "$_tr_text")
+	else
+		head -c "$_tr_size" | {
+			(exec 7<&-; eval "$_tr_text")
+			_tr_status=$?
+			cat >/dev/null
+			exit "$_tr_status"
+		}
+	fi
+	_tr_end "$?"
+}
+
+# Sets $_tr_pid in a subshell, where $$ is the parent's.
+_tr_self() {
+	{ IFS=' ' read -r _tr_pid _tr_rest </proc/self/stat; } 2>/dev/null || _tr_pid=$(exec /bin/sh -c 'echo $PPID')
+}
+
+# Ends a process group, by force after a second.
+_tr_stop() {
+	kill -TERM "-$1" || kill -TERM "$1"
+	for _tr_try in 1 2 3 4 5 6 7 8 9 10; do
+		kill -0 "-$1" || return 0
+		sleep 0.1
+	done
+	kill -KILL "-$1"
+} 2>/dev/null
+
+_tr_refuse() {
+	printf '%srefused %s %s\n' "$_tr_mark" "$1" "$2"
+	exit 127
+}
+
+# Tells a program that cannot start from one that exits with 126 or 127.
+_tr_find() {
+	_tr_why=missing
+	case $1 in
+	*/*) _tr_rest=: ;;
+	*) _tr_rest=${PATH-/bin:/usr/bin}: ;;
+	esac
+	while [ -n "$_tr_rest" ]; do
+		_tr_file=${_tr_rest%%:*}
+		_tr_file=${_tr_file:+$_tr_file/}$1
+		_tr_rest=${_tr_rest#*:}
+		[ -f "$_tr_file" ] && [ -x "$_tr_file" ] && return
+		[ -e "$_tr_file" ] && _tr_why=denied
+	done
+	_tr_refuse program "$_tr_why"
+}
+
+# Becomes the command. Its errors go to descriptor 9.
+_tr_launch() {
+	_tr_self
+	echo "_tr_group=$_tr_pid" >&6
+	[ "$_tr_size" = 0 ] || printf '%spid %s\n' "$_tr_mark" "$_tr_pid"
+	exec 2>&9 3<&- 4>&- 5>&- 6>&- 7<&- 8>&- 9>&-
+	if [ -n "$_tr_dir" ] && ! cd -P -- "$_tr_dir" 2>/dev/null; then
+		[ -e "$_tr_dir" ] || _tr_refuse folder missing
+		[ -d "$_tr_dir" ] || _tr_refuse folder file
+		_tr_refuse folder denied
+	fi
+	eval "$_tr_env"
+	_tr_find "$1"
+	exec ${_tr_setsid:+"$_tr_setsid"} "$@"
+}
+
+# Waits for the command and marks its end in both outputs. A shell complains when a signal ends its
+# child, which tells that from an exit status above 128.
+_tr_supervise() {
+	exec 8>&1
+	_tr_complaint=$(
+		exec 2>&1 >&8
+		[ -n "$_tr_setsid" ] || set -m
+		(_tr_launch "$@")
+		exit "$?"
+	)
+	_tr_status=$?
+	[ "$_tr_status" -gt 128 ] && [ -n "$_tr_complaint" ] && _tr_status=$((128 - _tr_status))
+	[ "$_tr_size" = 0 ] || cat >/dev/null
+	printf '%sexit %s\n' "$_tr_mark" "$_tr_status"
+}
+
+_tr_feed() {
+	if [ "$_tr_size" = 0 ]; then
+		echo : >&6
+		_tr_supervise "$@" </dev/null
+	else
+		{ head -c "$_tr_size" <&3 9>&-; echo : >&6; } | _tr_supervise "$@"
+	fi
+}
+
+# A command writes to pipes of its own, so what it leaves running cannot write into a later reply.
+_tr_relay() {
+	_tr_self
+	echo "_tr_relays=\"\$_tr_relays $_tr_pid\"" >&6
+	exec cat 3<&- 6>&- 9>&-
+}
+
+# Learns the ids of the command and the relays, and that the input is fed. Then one line from the
+# controller settles the request; if the input ends instead, the controller has given up or died.
+_tr_watch() {
+	trap '' HUP PIPE
+	_tr_relays=
+	for _tr_try in 1 2 3 4; do
+		IFS= read -r _tr_line && eval "$_tr_line"
+	done
+	IFS= read -r _tr_line <&3
+	case $_tr_line in
+	done) ;;
+	leave) kill $_tr_relays ;;
+	*) _tr_stop "$_tr_group"; kill $_tr_relays ;;
+	esac
+}
+
+# Runs the arguments as a command, with $_tr_env, $_tr_dir and $_tr_size bytes of input.
+_tr_command() {
+	{
+		{
+			{ _tr_feed "$@" | _tr_relay >&4; } 9>&1 | _tr_relay >&5
+			_tr_end 0 >&4 2>&5
+		} 6>&1 | _tr_watch
+	} 3<&0 4>&1 5>&2 2>/dev/null
+}

@@ -1,0 +1,43 @@
+package target
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+)
+
+// MaxOutput is the most that is kept of a command's stdout, and of its stderr.
+const MaxOutput = 256 << 20
+
+// ErrOutputLimit ends a command whose output passes its limit.
+var ErrOutputLimit = errors.New("the command printed more than the limit on output")
+
+var errPoolClosed = errors.New("the run's connections are closed")
+
+// Unreachable means that a host could not be reached or that its connection broke. The next
+// request connects again.
+type Unreachable struct{ Err error }
+
+func (e *Unreachable) Error() string {
+	return "Failed to connect to the host via ssh: " + e.Err.Error()
+}
+
+func (e *Unreachable) Unwrap() error { return e.Err }
+
+// StartError means that a command did not run.
+type StartError struct {
+	// Path is the program, or the folder if Dir is set.
+	Path string
+	Dir  bool
+	// Errno is ENOENT, EACCES or ENOTDIR.
+	Errno syscall.Errno
+}
+
+func (e *StartError) Error() string {
+	if e.Dir {
+		return fmt.Sprintf("cannot change to the folder %s: %v", e.Path, e.Errno)
+	}
+	return fmt.Sprintf("cannot run %s: %v", e.Path, e.Errno)
+}
+
+func (e *StartError) Unwrap() error { return e.Errno }

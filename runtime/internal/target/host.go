@@ -1,0 +1,192 @@
+package target
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// maxIdleShells bounds the shells that wait on one host, for all users together.
+const maxIdleShells = 32
+
+// A host is one login's transport and kept shells.
+type host struct {
+	pool      *Pool
+	login     Login
+	transport transport
+	requests  atomic.Int64
+	// environments maps a Become to that user's environment. It is replaced with the generation.
+	environments atomic.Pointer[sync.Map]
+
+	mu sync.Mutex
+	// idle has the most recently used shell last.
+	idle []*shell
+	busy map[*shell]bool
+	// warming holds a channel for each shell that Warm is starting, closed when it is there.
+	warming map[Become]chan struct{}
+	// generation grows when kept shells no longer stand for a new one.
+	generation int
+}
+
+func newHost(p *Pool, login Login) *host {
+	h := &host{pool: p, login: login, busy: map[*shell]bool{}, warming: map[Become]chan struct{}{}}
+	h.environments.Store(new(sync.Map))
+	if login.Connection == "local" {
+		h.transport = localTransport{dir: login.Dir}
+	} else {
+		h.transport = &sshTransport{dialer: p.ssh, login: login}
+	}
+	return h
+}
+
+// acquire returns a shell for one request. It never waits for a busy one, since commands may wait
+// for each other.
+func (h *host) acquire(ctx context.Context, become Become) (*shell, error) {
+	h.requests.Add(1)
+	h.mu.Lock()
+	warming := h.warming[become]
+	h.mu.Unlock()
+	if warming != nil {
+		select {
+		case <-warming:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return h.idleOrNew(ctx, become)
+}
+
+func (h *host) idleOrNew(ctx context.Context, become Become) (*shell, error) {
+	for {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if h.pool.ctx.Err() != nil {
+			return nil, errPoolClosed
+		}
+		s, generation := h.takeIdle(become)
+		if s == nil {
+			return h.start(ctx, become, generation)
+		}
+		if s.usable() {
+			return s, nil
+		}
+		h.release(s, false, false)
+	}
+}
+
+func (h *host) takeIdle(become Become) (_ *shell, generation int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for i, s := range slices.Backward(h.idle) {
+		if s.become == become {
+			h.idle = slices.Delete(h.idle, i, i+1)
+			h.busy[s] = true
+			return s, h.generation
+		}
+	}
+	return nil, h.generation
+}
+
+func (h *host) start(ctx context.Context, become Become, generation int) (*shell, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(h.pool.ctx, cancel)()
+	s, err := startShell(ctx, h.transport, h.login, become)
+	if err != nil {
+		return nil, err
+	}
+	s.generation = generation
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.busy[s] = true
+	return s, nil
+}
+
+func (h *host) warm(ctx context.Context, become Become) error {
+	h.mu.Lock()
+	if h.warming[become] == nil {
+		done := make(chan struct{})
+		h.warming[become] = done
+		defer func() {
+			h.mu.Lock()
+			defer h.mu.Unlock()
+			delete(h.warming, become)
+			close(done)
+		}()
+	}
+	h.mu.Unlock()
+	s, err := h.idleOrNew(ctx, become)
+	if err == nil {
+		h.release(s, true, false)
+	}
+	return err
+}
+
+// release takes a shell back. stale says that an account or a login file changed during its life,
+// which then goes for its fellows too.
+func (h *host) release(s *shell, sound, stale bool) {
+	var unwanted []*shell
+	h.mu.Lock()
+	delete(h.busy, s)
+	if stale && s.generation == h.generation {
+		unwanted = h.nextGeneration()
+	}
+	if sound && s.generation == h.generation && h.pool.ctx.Err() == nil {
+		h.idle = append(h.idle, s)
+	} else {
+		unwanted = append(unwanted, s)
+	}
+	if len(h.idle) > maxIdleShells {
+		unwanted = append(unwanted, h.idle[0])
+		h.idle = slices.Delete(h.idle, 0, 1)
+	}
+	h.mu.Unlock()
+	stopAll(unwanted)
+}
+
+// nextGeneration disowns every shell and returns the idle ones. The caller holds mu.
+func (h *host) nextGeneration() []*shell {
+	idle := h.idle
+	h.idle = nil
+	h.generation++
+	h.environments.Store(new(sync.Map))
+	return idle
+}
+
+// closeOtherAccounts ends the idle shells of unprivileged become users other than the given one.
+// Any command may be userdel or usermod, which refuse an account that has a process.
+func (h *host) closeOtherAccounts(become Become) {
+	var unwanted []*shell
+	h.mu.Lock()
+	h.idle = slices.DeleteFunc(h.idle, func(s *shell) bool {
+		other := s.become.Enabled && s.become.User != "root" && s.become.User != become.User
+		if other {
+			unwanted = append(unwanted, s)
+		}
+		return other
+	})
+	h.mu.Unlock()
+	stopAll(unwanted)
+}
+
+func (h *host) reset() {
+	h.mu.Lock()
+	h.transport.reset()
+	idle := h.nextGeneration()
+	h.mu.Unlock()
+	stopAll(idle)
+}
+
+// close waits for busy shells to kill their commands. Idle ones have nothing to finish, so they
+// are not worth a round trip.
+func (h *host) close() {
+	h.mu.Lock()
+	idle, busy := h.nextGeneration(), slices.Collect(maps.Keys(h.busy))
+	h.mu.Unlock()
+	stopAll(busy)
+	h.transport.close()
+	stopAll(idle)
+}

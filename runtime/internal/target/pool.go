@@ -1,0 +1,92 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"os/user"
+	"sync"
+	"time"
+)
+
+// PoolOptions are a pool's ways to reach the operator. Both may be nil.
+type PoolOptions struct {
+	// Warn gets each distinct warning once, from any goroutine.
+	Warn func(message string)
+	// Prompt asks about an unknown host key or for a key's passphrase, one question at a time.
+	// Leave it nil where there is no terminal.
+	Prompt func(ctx context.Context, question string, secret bool) (string, error)
+}
+
+// Pool holds the connections and shells of one run. It is safe for concurrent use.
+type Pool struct {
+	options PoolOptions
+	// ctx ends with the pool, and with it whatever the pool does in the background.
+	ctx     context.Context
+	cancel  context.CancelFunc
+	account func() (*user.User, error)
+	warned  sync.Map
+	ssh     *sshDialer
+
+	mu    sync.Mutex
+	hosts map[Login]*host
+}
+
+// NewPool returns an empty pool, which must be closed.
+func NewPool(options PoolOptions) *Pool {
+	p := &Pool{options: options, account: user.Current, hosts: map[Login]*host{}}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	p.ssh = newSSHDialer(p)
+	return p
+}
+
+// Target returns the target that settings describe. It is cheap and connects on first use.
+func (p *Pool) Target(settings Settings) *Target {
+	settings.Shell = cmp.Or(settings.Shell, "/bin/sh")
+	settings.Timeout = cmp.Or(settings.Timeout, 10*time.Second)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	h := p.hosts[settings.Login]
+	if h == nil {
+		h = newHost(p, settings.Login)
+		p.hosts[settings.Login] = h
+	}
+	return &Target{host: h, settings: settings, become: p.effectiveBecome(settings)}
+}
+
+// effectiveBecome fills in the defaults, and is zero where no change of user is called for.
+func (p *Pool) effectiveBecome(s Settings) Become {
+	b := s.Become
+	if !b.Enabled {
+		return Become{}
+	}
+	b.Method, b.User = cmp.Or(b.Method, "sudo"), cmp.Or(b.User, "root")
+	loggedIn := s.User
+	if s.Connection == "local" {
+		if account, err := p.account(); err == nil {
+			loggedIn = account.Username
+		}
+	}
+	if b.User == loggedIn && !b.AllowSameUser {
+		return Become{}
+	}
+	return b
+}
+
+// Close ends every shell and connection. Commands that still run are killed.
+func (p *Pool) Close() {
+	p.cancel()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var closing sync.WaitGroup
+	for _, h := range p.hosts {
+		closing.Go(h.close)
+	}
+	closing.Wait()
+	p.ssh.close()
+}
+
+func (p *Pool) warn(message string) {
+	if _, repeated := p.warned.LoadOrStore(message, true); !repeated && p.options.Warn != nil {
+		p.options.Warn(message)
+	}
+}

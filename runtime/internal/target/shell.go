@@ -1,0 +1,147 @@
+package target
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// stopWait is how long a shell gets to end its command and itself.
+const stopWait = 2 * time.Second
+
+// A transport starts processes on one host as the login user.
+type transport interface {
+	// start runs a command line. With terminal, all its streams are one new terminal.
+	start(ctx context.Context, command string, terminal bool) (*process, error)
+	dial(ctx context.Context, network, address string) (net.Conn, error)
+	// reset makes the next start log in afresh. Old logins end with their last process.
+	reset()
+	close()
+}
+
+// A process is a command line that a transport started.
+type process struct {
+	stdin          io.WriteCloser
+	stdout, stderr io.Reader
+	// release frees the streams, which also unblocks whoever uses them.
+	release func()
+	// broken returns *Unreachable if the connection has failed. It may take a round trip.
+	broken func() error
+	// recent reports whether the connection is known to have worked a moment ago.
+	recent func() bool
+}
+
+// A shell is a process that runs the driver. One request at a time uses it.
+type shell struct {
+	*process
+	become Become
+	// generation is the host's when the shell started.
+	generation int
+
+	frames chan frame
+	// ended is closed when both outputs have ended, and dropped when nobody wants them any more.
+	ended, dropped chan struct{}
+	stopOnce       sync.Once
+
+	// preamble goes out with the next request.
+	preamble string
+	// scripts are the texts that the shell holds, with the names of their variables.
+	scripts map[string]string
+}
+
+// startShell starts the driver, through become if that is enabled.
+func startShell(ctx context.Context, t transport, login Login, become Become) (*shell, error) {
+	opening := &handshake{ready: "TROUPE-READY-" + rand.Text(), timeout: login.Timeout}
+	command := login.Shell + " -c " + value.ShellQuote(bootstrap(opening.ready))
+	var p *process
+	var err error
+	if become.Enabled {
+		p, err = opening.escalate(ctx, t, login.Shell, become, command)
+	} else {
+		p, err = opening.login(ctx, t, command)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	token := "\x1e" + rand.Text()
+	s := &shell{
+		process: p, become: become, preamble: setup(token, login.User), scripts: map[string]string{},
+		frames: make(chan frame), ended: make(chan struct{}), dropped: make(chan struct{}),
+	}
+	var reading sync.WaitGroup
+	reading.Go(func() { s.read(p.stdout, token, false) })
+	reading.Go(func() { s.read(p.stderr, token, true) })
+	go func() {
+		reading.Wait()
+		close(s.ended)
+	}()
+	return s, nil
+}
+
+func (s *shell) read(r io.Reader, token string, stderr bool) {
+	readFrames(r, []byte(token), func(f frame) bool {
+		f.stderr = stderr
+		select {
+		case s.frames <- f:
+		case <-s.dropped:
+		}
+		return true
+	})
+}
+
+// usable reports whether an idle shell can take a request. It discards what a login's background
+// processes printed meanwhile.
+func (s *shell) usable() bool {
+	for range 100 {
+		select {
+		case <-s.frames:
+		case <-s.ended:
+			return false
+		default:
+			return s.recent() || s.broken() == nil
+		}
+	}
+	return false
+}
+
+// stop ends the shell's input, at which it kills its command and exits, and waits a while for that.
+func (s *shell) stop() {
+	s.stopOnce.Do(func() {
+		close(s.dropped)
+		go func() { _ = s.stdin.Close() }() // A dead connection may block it.
+		select {
+		case <-s.ended:
+		case <-time.After(stopWait):
+		}
+		s.release()
+	})
+}
+
+// lost explains a shell that ended in the middle of a request.
+func (s *shell) lost(stderr []byte) error {
+	if err := s.broken(); err != nil {
+		return err
+	}
+	const message = "the shell on the target ended unexpectedly"
+	if last := strings.TrimSpace(string(stderr[max(0, len(stderr)-500):])); last != "" {
+		return fmt.Errorf("%s: %s", message, last)
+	}
+	return errors.New(message)
+}
+
+func stopAll(shells []*shell) {
+	var stopping sync.WaitGroup
+	for _, s := range shells {
+		stopping.Go(s.stop)
+	}
+	stopping.Wait()
+}

@@ -1,0 +1,166 @@
+// Package target runs scripts and commands on hosts, locally or over SSH, as the login user or
+// through sudo, su or doas. A target needs only a POSIX shell and a few utilities.
+//
+// Shells are kept between requests, so a request costs one round trip. driver.sh is their side of
+// the protocol, and request.go is ours.
+package target
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+)
+
+// Target is one user on one host. It is safe for concurrent use: each request has a shell to itself.
+//
+// Its methods return *Unreachable when the host cannot be reached, the context's error when that
+// ends, and other errors, such as a wrong become password, that fail a task. An exit status is
+// not an error.
+type Target struct {
+	host     *host
+	settings Settings
+	become   Become
+}
+
+// Script is shell code that is part of troupe.
+//
+// It runs in a subshell of a kept shell, so it may exit, change folder and set traps. Whatever it
+// leaves running must have all three standard streams redirected and its own session. A script is
+// not killed when its context ends, so that it can finish or undo a write: use Exec for long waits.
+type Script struct {
+	// Text is sent to each shell only once, so keep it constant and put what varies in Args.
+	// Names that start with _tr_ are taken.
+	Text string
+	// Args are "$@". They never appear in an argv, so they may be secret. They cannot hold NUL,
+	// and the shell reads them a byte at a time: send more than a few kilobytes through Stdin.
+	Args []string
+	// Stdin yields exactly StdinSize bytes, and need not be read to its end by the script. If the
+	// connection breaks the script sees an early end, so it must check the size before it commits.
+	Stdin     io.Reader
+	StdinSize int64
+	// Stdout, if set, gets the output as it arrives, without a limit, in place of Result.Stdout.
+	Stdout io.Writer
+}
+
+// Command is a user's command. It runs in its own process group, which is killed when the context
+// ends or the connection breaks.
+type Command struct {
+	// Argv is the program, looked up on the PATH that Env leaves, and its arguments.
+	Argv []string
+	// Shell is text for Executable -c, used when Argv is empty. Executable defaults to the
+	// target's shell.
+	Shell, Executable string
+	// Env holds NAME=VALUE entries, which are added to the user's environment, in no argv.
+	Env []string
+	Dir string
+	// Stdin yields exactly StdinSize bytes. Without it the command reads /dev/null.
+	Stdin     io.Reader
+	StdinSize int64
+	// Stdout, if set, gets the output as it arrives, without a limit, in place of Result.Stdout.
+	Stdout io.Writer
+	// Live, if set, sees both outputs as they arrive. The result is the same.
+	Live func(chunk []byte, stderr bool)
+	// OutputLimit replaces MaxOutput.
+	OutputLimit int
+}
+
+// Result is how a script or command ended.
+type Result struct {
+	// ExitCode of a command that a signal ended is minus the signal's number.
+	ExitCode       int
+	Stdout, Stderr []byte
+}
+
+// Settings returns what the target was made from.
+func (t *Target) Settings() Settings { return t.settings }
+
+// IsLocal reports whether the target is the controller itself.
+func (t *Target) IsLocal() bool { return t.settings.Connection == "local" }
+
+// Run runs one of troupe's own scripts, in one round trip.
+func (t *Target) Run(ctx context.Context, script Script) (Result, error) {
+	r, err := scriptRequest(script)
+	if err != nil {
+		return Result{}, err
+	}
+	return t.do(ctx, r)
+}
+
+// Exec runs a user's command, in one round trip. It returns *StartError if the program or the
+// folder is missing or closed to the user. With any error, the result holds the output so far.
+//
+// If the command leaves a process behind that holds its output open, Exec returns once the output
+// has been quiet for a second.
+func (t *Target) Exec(ctx context.Context, command Command) (Result, error) {
+	r, err := commandRequest(command, t.settings.Shell)
+	if err != nil {
+		return Result{}, err
+	}
+	t.host.closeOtherAccounts(t.become)
+	return t.do(ctx, r)
+}
+
+func (t *Target) do(ctx context.Context, r *request) (Result, error) {
+	s, err := t.host.acquire(ctx, t.become)
+	if err != nil {
+		return Result{}, err
+	}
+	err = r.perform(ctx, s)
+	if err != nil && r.pid != "" && !r.exited {
+		t.killGroup(ctx, r.pid)
+	}
+	t.host.release(s, err == nil, r.stale)
+	if err == nil {
+		err = r.startError
+	}
+	return r.result, err
+}
+
+// killGroup ends a command through a second shell. The command's own shell cannot see that its
+// input has ended while stdin that the command does not read stands in the way.
+func (t *Target) killGroup(ctx context.Context, pid string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopWait)
+	defer cancel()
+	_, _ = t.Run(ctx, Script{Text: `_tr_stop "$1"`, Args: []string{pid}}) // The request's own error is the one to report.
+}
+
+// Environment returns the environment of the target's user. It is fetched once and shared, so the
+// caller must not change it.
+func (t *Target) Environment(ctx context.Context) (map[string]string, error) {
+	known := t.host.environments.Load()
+	if env, ok := known.Load(t.become); ok {
+		return env.(map[string]string), nil
+	}
+	result, err := t.Run(ctx, Script{Text: "exec env -0"})
+	if err != nil {
+		return nil, err
+	}
+	if result.ExitCode != 0 {
+		return nil, fmt.Errorf("cannot read the target's environment: %s", bytes.TrimSpace(result.Stderr))
+	}
+	env := map[string]string{}
+	for entry := range strings.SplitSeq(string(result.Stdout), "\x00") {
+		if name, text, ok := strings.Cut(entry, "="); ok {
+			env[name] = text
+		}
+	}
+	known.Store(t.become, env)
+	return env, nil
+}
+
+// Reset ends the login, so that the next request logs in afresh. Requests under way finish first.
+func (t *Target) Reset() { t.host.reset() }
+
+// Dial opens a connection from the target. network is "tcp" or "unix".
+func (t *Target) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	return t.host.transport.dial(ctx, network, address)
+}
+
+// Warm connects and starts a shell ahead of the first request, and blocks until that is done.
+func (t *Target) Warm(ctx context.Context) error { return t.host.warm(ctx, t.become) }
+
+// RoundTrips counts the requests made so far over this target's login, by any user.
+func (t *Target) RoundTrips() int { return int(t.host.requests.Load()) }
