@@ -55,17 +55,28 @@ func (e *DeniedError) Error() string {
 // manifest, in the operator's grant and in the run's policy. Built-ins are
 // granted what they declare.
 func (p *Plugin) Check(capability Capability, resource string) error {
-	options := &p.module.host.options
-	var reason string
-	switch {
-	case !slices.Contains(p.Spec().Needs, capability):
-		reason = "its manifest does not list it under needs"
-	case !p.Builtin() && (options.Grant == nil || !options.Grant(p, capability, resource)):
-		reason = "the operator has not granted it"
-	case options.Policy != nil && !options.Policy(p, capability, resource):
-		reason = "the run's policy forbids it"
-	default:
-		return nil
+	if !slices.Contains(p.Spec().Needs, capability) {
+		return p.denied(capability, resource, "its manifest does not list it under needs")
 	}
+	return p.CheckGrant(capability, resource)
+}
+
+// CheckGrant is Check without the manifest, for a capability that follows from
+// another: a call on a target that turns out to be the controller.
+func (p *Plugin) CheckGrant(capability Capability, resource string) error {
+	options := &p.module.host.options
+	switch {
+	case !p.Builtin() && (options.Grant == nil || !options.Grant(p, capability, resource)):
+		return p.denied(capability, resource, "the operator has not granted it")
+	case options.Policy != nil && !options.Policy(p, capability, resource):
+		return p.denied(capability, resource, "the run's policy forbids it")
+	}
+	return nil
+}
+
+func (p *Plugin) denied(capability Capability, resource, reason string) error {
 	return &DeniedError{Plugin: p.FullName(), Capability: capability, Resource: resource, reason: reason}
 }
+
+// HasPolicy reports whether even built-ins can be denied what they declare.
+func (h *Host) HasPolicy() bool { return h.options.Policy != nil }

@@ -1,0 +1,129 @@
+package hostcall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/jinja"
+	"github.com/troupe/troupe/runtime/internal/target"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// maxNesting bounds plugins that run plugins, each of which holds an instance.
+const maxNesting = 32
+
+// invocation is one run of one plugin, on one goroutine.
+type invocation struct {
+	ctx      context.Context
+	runner   *Runner
+	task     *Task
+	plugin   *plugins.Plugin
+	renderer *jinja.Renderer
+	// steering are the strangers that chose this plugin's arguments. Their grants bound it too.
+	steering []*plugins.Plugin
+
+	// name is the plugin as written, and args are what it was given, with unrendered ones raw.
+	name string
+	args *value.Map
+	// request is what the guest is sent. Fields may be added until it runs.
+	request *value.Map
+	// outcome collects an action's effects, and is nil for other kinds.
+	outcome *Outcome
+
+	// op is the host call under way, and lastError the latest that the guest was told of.
+	op        string
+	lastError error
+	reached   *target.Target
+	blobs     []*io.SectionReader
+	cleanups  []func()
+	// onTarget is the state of the target calls.
+	onTarget targetState
+}
+
+type nestingKey struct{}
+
+func (c *invocation) isAction() bool { return c.outcome != nil }
+
+// target returns the task's target, which only an action has.
+func (c *invocation) target() (*target.Target, error) {
+	if c.reached != nil {
+		return c.reached, nil
+	}
+	if !c.isAction() || c.task.Target == nil {
+		return nil, errorf(codeDenied, "plugin %s has no target: only an action has one", c.plugin.FullName())
+	}
+	var err error
+	c.reached, err = c.task.Target()
+	return c.reached, err
+}
+
+// onReturn has cleanup called when the plugin has returned, however it does, latest first.
+func (c *invocation) onReturn(cleanup func()) { c.cleanups = append(c.cleanups, cleanup) }
+
+func (c *invocation) emit(e event.Event) {
+	if c.task.Emit != nil {
+		c.task.Emit(e)
+	} else if c.runner.options.Emit != nil {
+		c.runner.options.Emit(e)
+	}
+}
+
+// run sends the request and returns the value of the reply. An error that the guest replied with is
+// a *replyError.
+func (c *invocation) run() (any, error) {
+	depth, _ := c.ctx.Value(nestingKey{}).(int)
+	if depth >= maxNesting {
+		return nil, fmt.Errorf("plugin %s: plugins are nested more than %d deep", c.plugin.FullName(), maxNesting)
+	}
+	request, err := appendValue(make([]byte, 0, 512), c.request, 0)
+	if err != nil {
+		return nil, fmt.Errorf("plugin %s: %w", c.plugin.FullName(), err)
+	}
+	defer func() {
+		for _, cleanup := range slices.Backward(c.cleanups) {
+			cleanup()
+		}
+		c.cleanups, c.blobs = nil, nil
+	}()
+	encoded, err := c.plugin.Call(context.WithValue(c.ctx, nestingKey{}, depth+1), request, c.answer)
+	if err != nil {
+		if unreachable, ok := errors.AsType[*target.Unreachable](err); ok {
+			return nil, unreachable
+		}
+		return nil, err
+	}
+	reply, err := decodeMessage(encoded)
+	if err != nil {
+		return nil, c.fault("replied with nonsense: %v", err)
+	}
+	if v, ok := reply.fields.Get("ok"); ok && reply.fields.At("error") == nil {
+		return v, nil
+	}
+	failure := &message{fields: reply.mapping("error")}
+	refusal := &replyError{code: failure.text("code"), message: failure.text("message")}
+	if failure.fields == nil || failure.err != nil {
+		return nil, c.fault("replied with neither a value nor an error")
+	}
+	if c.lastError != nil && c.lastError.Error() == refusal.message {
+		refusal.cause = c.lastError
+	}
+	return nil, refusal
+}
+
+func (c *invocation) fault(format string, args ...any) error {
+	return &plugins.Fault{Plugin: c.plugin.FullName(), Reason: fmt.Sprintf(format, args...)}
+}
+
+// replyError is a plugin's own error. Where that only hands on a host call's, cause is the original.
+type replyError struct {
+	code, message string
+	cause         error
+}
+
+func (e *replyError) Error() string { return e.message }
+func (e *replyError) Unwrap() error { return e.cause }

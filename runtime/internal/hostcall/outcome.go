@@ -1,0 +1,89 @@
+package hostcall
+
+import (
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// Outcome is how an action ended.
+type Outcome struct {
+	// Result is plain, belongs to the caller, and has no _ansible_* keys and no values of no_log
+	// options. It always has changed; a result with a non-zero rc and no failed has become failed.
+	// It lacks the four keys below.
+	Result *value.Map
+	// Warnings and Deprecations have not been shown yet.
+	Warnings     []string
+	Deprecations []Deprecation
+	Diff         any
+	// Invocation is what -vvv shows, and is nil for an action that does not use its target.
+	Invocation *value.Map
+	// NoLogValues are the values of no_log options.
+	NoLogValues []string
+
+	// Failure says who failed, if Result says failed.
+	Failure Failure
+	// Cause, if not nil, is the host's own error behind the failure, with its place.
+	Cause error
+
+	Effects
+}
+
+// Failure tells Ansible's "Module failed" from its "Action failed".
+type Failure int
+
+// The kinds of failure.
+const (
+	NoFailure Failure = iota
+	ModuleFailure
+	ActionFailure
+)
+
+// Deprecation is a warning of a use that is going to end.
+type Deprecation struct{ Message, Version, Date, Collection string }
+
+// Effects are what an action does to the run. The engine commits them if the task has not failed.
+type Effects struct {
+	// Facts are the result's ansible_facts, without connection and become variables. They are nil
+	// for an action that sets Variables, whose ansible_facts only show those.
+	Facts *value.Map
+	// ConfinedFacts are like Facts, but never become variables outside ansible_facts.
+	ConfinedFacts *value.Map
+	Variables     []Variables
+	Hosts         []AddedHost
+	Groups        []AddedGroup
+	Stats         []Stats
+}
+
+// VariableKind is the layer that variables are set in.
+type VariableKind int
+
+// The layers that an action can set.
+const (
+	SetFact       VariableKind = iota
+	CacheableFact              // as SetFact, and as facts too
+	IncludeVars                // raw, with the trust of the file that they were read from
+)
+
+// Variables are variables to set for the task's host.
+type Variables struct {
+	Kind   VariableKind
+	Values *value.Map
+}
+
+// AddedHost is a host to add to the inventory, or to update.
+type AddedHost struct {
+	Name      string
+	Groups    []string
+	Variables *value.Map
+}
+
+// AddedGroup is a group for the task's host, to be made below Parents if need be.
+type AddedGroup struct {
+	Name    string
+	Parents []string
+}
+
+// Stats are custom statistics of the run, or of the task's host.
+type Stats struct {
+	Data               *value.Map
+	PerHost, Aggregate bool
+}

@@ -1,0 +1,35 @@
+package hostcall
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// maxLinks is above the kernel's own limit, so a path that needs more cannot be opened.
+const maxLinks = 64
+
+// realPath returns the absolute path that the kernel would reach. Unlike filepath.EvalSymlinks it
+// takes a path whose end does not exist, and follows a link that dangles.
+func realPath(path string) string {
+	if !filepath.IsAbs(path) {
+		folder, _ := os.Getwd()
+		path = folder + "/" + path
+	}
+	resolved, links := "/", 0
+	for path != "" {
+		var name string
+		name, path, _ = strings.Cut(path, "/")
+		next := filepath.Join(resolved, name)
+		link, err := os.Readlink(next)
+		if err != nil || links == maxLinks {
+			resolved = next
+			continue
+		}
+		links++
+		if path = link + "/" + path; filepath.IsAbs(link) {
+			resolved = "/"
+		}
+	}
+	return resolved
+}

@@ -1,0 +1,95 @@
+package hostcall
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe/plugins"
+)
+
+// controllerTwin is what a capability on the target amounts to where the target is the controller.
+var controllerTwin = map[plugins.Capability]plugins.Capability{
+	plugins.TargetRead:    plugins.ControllerRead,
+	plugins.TargetWrite:   plugins.ControllerWrite,
+	plugins.TargetExec:    plugins.ControllerExec,
+	plugins.TargetNetwork: plugins.ControllerNetwork,
+}
+
+// check returns an error unless the plugin, and each stranger that steers it, may use a capability.
+func (c *invocation) check(capability plugins.Capability, resource string) error {
+	err := c.decide(capability, resource)
+	if audit := c.runner.options.Audit; audit != nil {
+		audit(Access{Plugin: c.plugin.FullName(), Call: c.op, Host: c.task.Host, Origin: c.task.Origin,
+			Capability: capability, Allowed: err == nil})
+	}
+	return err
+}
+
+func (c *invocation) decide(capability plugins.Capability, resource string) error {
+	if err := c.ask((*plugins.Plugin).Check, capability, resource); err != nil {
+		return err
+	}
+	twin, onTarget := controllerTwin[capability]
+	if !onTarget {
+		return nil
+	}
+	t, err := c.target()
+	if err != nil || !t.IsLocal() {
+		return err
+	}
+	if isPath(twin) && resource != "" && !filepath.IsAbs(resource) {
+		resource = t.Settings().Dir + "/" + resource
+	}
+	// The manifest need not foresee a local target; the operator must.
+	return c.ask((*plugins.Plugin).CheckGrant, twin, resource)
+}
+
+func isPath(capability plugins.Capability) bool {
+	return capability == plugins.ControllerRead || capability == plugins.ControllerWrite
+}
+
+func (c *invocation) ask(rule func(*plugins.Plugin, plugins.Capability, string) error, capability plugins.Capability, resource string) error {
+	if isPath(capability) && resource != "" && (!c.trusted() || c.runner.options.Plugins.HasPolicy()) {
+		resource = realPath(resource)
+	}
+	if err := rule(c.plugin, capability, resource); err != nil {
+		return err
+	}
+	for _, stranger := range c.steering {
+		if err := rule(stranger, capability, resource); err != nil {
+			return err
+		}
+	}
+	if capability == plugins.ControllerWrite && !c.trusted() && c.runner.protects(resource) {
+		return errorf(codeDenied, "plugin %s is denied %s on %q: no grant reaches troupe's own files", c.plugin.FullName(), capability, resource)
+	}
+	return nil
+}
+
+// trusted reports whether only built-ins have a say in this invocation.
+func (c *invocation) trusted() bool { return c.plugin.Builtin() && len(c.steering) == 0 }
+
+// strangers returns the plugins whose grants bound whatever this invocation steers.
+func (c *invocation) strangers() []*plugins.Plugin {
+	if c.plugin.Builtin() {
+		return c.steering
+	}
+	return append(slices.Clip(c.steering), c.plugin)
+}
+
+// protects reports whether writing to a real path could change which code runs, or with what rights.
+// A folder above a protected one counts, since it could be replaced whole.
+func (r *Runner) protects(path string) bool {
+	if strings.EqualFold(filepath.Ext(path), ".wasm") || filepath.Base(path) == "troupe.lock" {
+		return true
+	}
+	return slices.ContainsFunc(r.options.Protected, func(protected string) bool {
+		protected = realPath(protected)
+		return within(path, protected) || within(protected, path)
+	})
+}
+
+func within(path, folder string) bool {
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(folder, "/")+"/")
+}
