@@ -40,6 +40,8 @@ type Task struct {
 	CheckMode    bool
 	// Args are the unrendered arguments, if they are to be shown.
 	Args *value.Map
+	// Command marks an action that runs a command line, whose output an ad hoc run prints as it is.
+	Command bool
 }
 
 // TaskStart opens a task. Where hosts run at their own pace, it comes once for each.

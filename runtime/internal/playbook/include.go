@@ -137,7 +137,7 @@ func (l *Loader) Include(t *Task, args, loopVars *value.Map) (*Included, error) 
 
 // findTaskFile returns the path that an include or import under h means by name.
 func (p *parser) findTaskFile(name string, h *Heritage) string {
-	if name = expandHome(strings.TrimSpace(name)); filepath.IsAbs(name) {
+	if name = ExpandHome(strings.TrimSpace(name)); filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
 	var dirs []string
@@ -198,7 +198,8 @@ func (p *parser) taskFile(path string, origin value.Origin, outer *Heritage, han
 	return p.steps(raw, value.Origin{File: path, Line: 1, Column: 1}, &h, handler)
 }
 
-func expandHome(path string) string {
+// ExpandHome replaces a leading ~ by the home folder.
+func ExpandHome(path string) string {
 	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
 		return home + path[1:]
 	}

@@ -74,7 +74,7 @@ func (l *Loader) loadPlugins(owner string) error {
 
 // Find returns the path of a playbook, which is a file or the full name of one in a collection.
 func (l *Loader) Find(name, dir string) (string, bool) {
-	path := expandHome(name)
+	path := ExpandHome(name)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}

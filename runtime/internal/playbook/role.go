@@ -254,7 +254,7 @@ func (p *parser) findRole(use roleUse, h *Heritage) *Role {
 			return &Role{Name: use.name, Path: path}
 		}
 	}
-	if path, err := filepath.Abs(expandHome(use.name)); err == nil && p.Files.IsDir(path) {
+	if path, err := filepath.Abs(ExpandHome(use.name)); err == nil && p.Files.IsDir(path) {
 		if filepath.IsAbs(use.name) {
 			return &Role{Name: use.name, Path: path}
 		}

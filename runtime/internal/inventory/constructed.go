@@ -1,0 +1,205 @@
+package inventory
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/troupe/troupe/runtime/internal/jinja"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// constructor derives variables and groups from what earlier sources said.
+type constructor struct {
+	inv      *Inventory
+	settings *value.Map
+}
+
+func flag(fields *value.Map, name string, fallback bool) bool {
+	if set, ok := value.ParseBool(value.Untrust(fields.At(name))); ok {
+		return set
+	}
+	return fallback
+}
+
+func textOr(fields *value.Map, name, fallback string) string {
+	if fields.At(name) == nil {
+		return fallback
+	}
+	return value.Str(fields.At(name))
+}
+
+func (inv *Inventory) construct(settings *value.Map) error {
+	c := constructor{inv: inv, settings: settings}
+	for _, h := range slices.Clone(inv.hostOrder) {
+		for _, step := range []func(*host) error{c.compose, c.conditionalGroups, c.keyedGroups} {
+			if err := step(h); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c constructor) renderer(h *host) (*jinja.Renderer, error) {
+	var dirs []string
+	if flag(c.settings, "use_vars_plugins", false) {
+		dirs = c.inv.dirs
+	}
+	view, err := c.inv.view(h, dirs, "")
+	if err != nil {
+		return nil, err
+	}
+	layers := append(view.Layers,
+		Layer{Vars: value.MapOf("inventory_hostname", h.name, "inventory_hostname_short", ShortName(h.name), "group_names", view.GroupNames)},
+		Layer{Vars: c.inv.options.Facts(h.name)})
+	if flag(c.settings, "use_extra_vars", c.inv.options.Config.InventoryUsesExtraVars) {
+		layers = append(layers, Layer{Vars: c.inv.options.ExtraVars})
+	}
+	return c.inv.options.Renderer(jinja.Variables{Map: c.inv.Merged(layers)}), nil
+}
+
+// fault is an error only under strict.
+func (c constructor) fault(at value.Origin, format string, args ...any) error {
+	if flag(c.settings, "strict", false) {
+		return at.Errorf(format, args...)
+	}
+	return nil
+}
+
+func evaluate(r *jinja.Renderer, raw any) (any, error) {
+	if expression, ok := raw.(*value.Trusted); ok {
+		return r.Evaluate(expression)
+	}
+	return r.Resolve(raw)
+}
+
+// each calls visit for the entries of a setting that is a mapping.
+func (c constructor) each(setting string, h *host, visit func(r *jinja.Renderer, name string, raw any, at value.Origin) error) error {
+	entries, _ := c.settings.At(setting).(*value.Map)
+	for name, raw := range entries.All() {
+		r, err := c.renderer(h)
+		if err == nil {
+			err = visit(r, value.Str(name), raw, entries.KeyOrigin(name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c constructor) compose(h *host) error {
+	composed := value.NewMap(0)
+	err := c.each("compose", h, func(r *jinja.Renderer, name string, raw any, at value.Origin) error {
+		result, err := evaluate(r, raw)
+		if err != nil {
+			return c.fault(at, "could not set %s for host %s: %w", name, h.name, err)
+		}
+		composed.SetAt(name, result, at)
+		return nil
+	})
+	h.vars = c.inv.setVars(h.vars, composed)
+	return err
+}
+
+func (c constructor) conditionalGroups(h *host) error {
+	return c.each("groups", h, func(r *jinja.Renderer, name string, raw any, at value.Origin) error {
+		member, err := r.Condition(raw)
+		if err != nil {
+			return c.fault(at, "could not add host %s to group %s: %w", h.name, name, err)
+		}
+		if member {
+			c.group(name).add(h)
+		}
+		return nil
+	})
+}
+
+func (c constructor) group(name string) *group {
+	return c.inv.group(invalidInGroupName.ReplaceAllString(name, "_"))
+}
+
+func (c constructor) keyedGroups(h *host) error {
+	entries, _ := c.settings.At("keyed_groups").([]any)
+	for _, entry := range entries {
+		fields, ok := entry.(*value.Map)
+		if !ok {
+			return c.settings.KeyOrigin("keyed_groups").Errorf("an entry of keyed_groups must be a dictionary, not %s", value.Repr(entry))
+		}
+		if err := c.keyedGroup(h, fields); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c constructor) keyedGroup(h *host, fields *value.Map) error {
+	if fields.At("trailing_separator") != nil && fields.At("default_value") != nil {
+		return fields.Origin.Errorf("parameters are mutually exclusive for keyed groups: default_value|trailing_separator")
+	}
+	r, err := c.renderer(h)
+	if err != nil {
+		return err
+	}
+	key, err := evaluate(r, fields.At("key"))
+	if err != nil {
+		return c.fault(fields.Origin, "could not generate group for host %s: %w", h.name, err)
+	}
+	if !value.Truthy(key) && (key != "" && key != nil || fields.At("default_value") == nil) {
+		if key == "" || key == nil {
+			return c.fault(fields.Origin, "no key or key resulted empty for host %s", h.name)
+		}
+		return nil
+	}
+	parent, err := r.Resolve(fields.At("parent_group"))
+	if err != nil {
+		return c.fault(fields.Origin, "could not generate parent group for host %s: %w", h.name, err)
+	}
+	prefix, separator := textOr(fields, "prefix", ""), textOr(fields, "separator", "_")
+	names, err := keyedNames(key, fields, separator)
+	if err != nil {
+		return &value.SourceError{Origin: fields.Origin, Err: err}
+	}
+	if prefix == "" && !flag(c.settings, "leading_separator", true) {
+		separator = ""
+	}
+	for _, name := range names {
+		g := c.group(prefix + separator + name)
+		g.add(h)
+		if _, omitted := parent.(value.Omit); !omitted && value.Truthy(parent) {
+			if err := c.inv.addChild(c.group(value.Str(parent)), g); err != nil {
+				return &value.SourceError{Origin: fields.Origin, Err: err}
+			}
+		}
+	}
+	return nil
+}
+
+func keyedNames(key any, fields *value.Map, separator string) ([]string, error) {
+	name := func(v any) string {
+		if v == nil || v == "" {
+			return textOr(fields, "default_value", value.Str(v))
+		}
+		return value.Str(v)
+	}
+	var names []string
+	switch key := key.(type) {
+	case nil, string:
+		names = append(names, name(key))
+	case []any:
+		for _, item := range key {
+			names = append(names, name(item))
+		}
+	case *value.Map:
+		for label, item := range key.All() {
+			if item == "" && !flag(fields, "trailing_separator", true) {
+				names = append(names, value.Str(label))
+			} else {
+				names = append(names, value.Str(label)+separator+name(item))
+			}
+		}
+	default:
+		return nil, fmt.Errorf("invalid group name format, expected a string or a list of them or dictionary, got: %s", value.TypeName(key))
+	}
+	return names, nil
+}
