@@ -9,17 +9,20 @@ import (
 //go:embed driver.sh
 var driverSource string
 
-// driver is driver.sh without its comments and indentation, as a quoted word. A shell reads its
-// input a byte at a time, so every byte counts.
-var driver = sync.OnceValue(func() string {
+// driver is driver.sh as a quoted word.
+var driver = sync.OnceValue(func() string { return quoteLine(compact(driverSource)) })
+
+// compact drops a script's comments and indentation. A shell reads its input a byte at a time, so
+// every byte counts.
+func compact(source string) string {
 	var code strings.Builder
-	for line := range strings.Lines(driverSource) {
+	for line := range strings.Lines(source) {
 		if line = strings.TrimLeft(line, "\t"); line != "\n" && line[0] != '#' {
 			code.WriteString(line)
 		}
 	}
-	return quoteLine(code.String())
-})
+	return code.String()
+}
 
 // bootstrap is the only code that travels in an argv. It has no backslash, "!" or newline, which
 // csh and fish would read differently, and braces its variable, which sudo -i would expand.
@@ -35,8 +38,8 @@ func announce(ready string) string {
 }
 
 // setup is the first line that a shell reads. login is the user whose start-up files ran before it.
-func setup(mark, login string) string {
-	line := "_tr_nl=$(printf '\\n.'); _tr_nl=${_tr_nl%.}; _tr_mark=" + quoteLine(mark)
+func setup(mark, key, login string) string {
+	line := "_tr_nl=$(printf '\\n.'); _tr_nl=${_tr_nl%.}; _tr_key=" + key + "; _tr_mark=" + quoteLine(mark)
 	if isName(strings.NewReplacer("-", "_", ".", "_").Replace(login)) {
 		line += "; _tr_home=~" + login
 	}

@@ -32,21 +32,31 @@ _tr_end() {
 	printf '%send %s %s\n' "$_tr_mark" "$1" "$_tr_state"
 }
 
-# Runs $_tr_text with the arguments and $_tr_size bytes of input. head may read past its count, which
-# is harmless: the controller sends nothing more until it has the reply.
+# Runs $_tr_text with the arguments, $_tr_env and $_tr_size bytes of input, which $_tr_take passes on.
 _tr_script() {
 	if [ "$_tr_size" = 0 ]; then
-		(exec </dev/null 7<&-; eval "$_tr_text")
+		(exec </dev/null 7<&-; eval "$_tr_env"; eval "$_tr_text")
 	else
-		head -c "$_tr_size" | {
-			(exec 7<&-; eval "$_tr_text")
+		"$_tr_take" | {
+			(exec 7<&-; eval "$_tr_env"; eval "$_tr_text")
 			_tr_status=$?
-			cat >/dev/null
+			IFS= read -r _tr_line || [ -n "$_tr_line" ] && cat >/dev/null
 			exit "$_tr_status"
 		}
 	fi
 	_tr_end "$?"
 }
+
+# head may read past its count, which is harmless where the controller sends nothing more until it
+# has the reply.
+_tr_last() {
+	exec head -c "$_tr_size"
+}
+
+_tr_exact() {
+	[ "$_tr_size" -lt 65536 ] || dd bs=65536 count=$((_tr_size / 65536)) iflag=fullblock
+	[ $((_tr_size % 65536)) = 0 ] || exec dd bs=$((_tr_size % 65536)) count=1 iflag=fullblock
+} 2>/dev/null
 
 # Sets $_tr_pid in a subshell, where $$ is the parent's.
 _tr_self() {
@@ -158,3 +168,12 @@ _tr_command() {
 		} 6>&1 | _tr_watch
 	} 3<&0 4>&1 5>&2 2>/dev/null
 }
+
+# Input that a missing or failing utility left unread must never be run.
+while IFS= read -r _tr_line; do
+	case $_tr_line in
+	"$_tr_key"*) eval "${_tr_line#"$_tr_key"}" ;;
+	*) echo "head or dd did not read its input" >&2; exit 1 ;;
+	esac
+done
+exit

@@ -2,7 +2,6 @@ package target
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,16 +9,12 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
+
+	"github.com/troupe/troupe/runtime/internal/value"
 )
 
-const (
-	// lingerWait is how long output may be quiet, after a command has exited, before the processes
-	// that still hold it open are left behind.
-	lingerWait = time.Second
-	// maxKeptScripts bounds the texts that one shell remembers.
-	maxKeptScripts = 128
-)
+// maxKeptScripts bounds the texts that one shell remembers.
+const maxKeptScripts = 128
 
 // A request is one script or command on its way through a shell.
 type request struct {
@@ -39,39 +34,60 @@ type request struct {
 	// pid is reported only by a command with stdin.
 	pid           string
 	exited, stale bool
-	ends          int
 }
 
 func scriptRequest(s Script) (*request, error) {
 	r := &request{script: cmp.Or(s.Text, ":"), stdin: s.Stdin, stdinSize: s.StdinSize, stdout: s.Stdout, limit: MaxOutput}
-	r.line = "_tr_script" + quoteWords(s.Args)
-	return r, r.check()
+	export, err := exportLine(s.Env, s.SystemPath)
+	r.line = "_tr_env=" + quoteLine(export) + "; _tr_script" + quoteWords(s.Args)
+	return r, cmp.Or(err, r.check())
 }
 
 func commandRequest(c Command, shell string) (*request, error) {
-	argv := c.Argv
-	if len(argv) == 0 {
-		argv = []string{cmp.Or(c.Executable, shell), "-c", c.Shell}
-	}
+	argv := c.argv(shell)
 	r := &request{
 		stdin: c.Stdin, stdinSize: c.StdinSize, stdout: c.Stdout, live: c.Live,
 		limit: cmp.Or(c.OutputLimit, MaxOutput), program: argv[0], dir: c.Dir,
 	}
-	for _, entry := range c.Env {
+	export, err := exportLine(c.Env, c.SystemPath)
+	r.line = "_tr_env=" + quoteLine(export) + "; _tr_dir=" + quoteLine(anchored(c.Dir)) + "; _tr_command" + quoteWords(argv)
+	return r, cmp.Or(err, r.check())
+}
+
+func (c Command) argv(shell string) []string {
+	if len(c.Argv) > 0 {
+		return c.Argv
+	}
+	return []string{cmp.Or(c.Executable, shell), "-c", c.Shell}
+}
+
+// anchored keeps a relative path from being taken for an option, and cd from heeding CDPATH.
+func anchored(path string) string {
+	if path == "" || path[0] == '/' {
+		return path
+	}
+	return "./" + path
+}
+
+// exportLine is the shell code that sets up an environment.
+func exportLine(env []string, systemPath bool) (string, error) {
+	for _, entry := range env {
 		if name, _, ok := strings.Cut(entry, "="); !ok || !isName(name) {
-			return nil, fmt.Errorf("%q is not a valid name for an environment variable", name)
+			return "", fmt.Errorf("%q is not a valid name for an environment variable", name)
 		}
 	}
-	var export string
-	if len(c.Env) > 0 {
-		export = "export" + quoteWords(c.Env)
+	var line string
+	if len(env) > 0 {
+		line = "export"
+		for _, entry := range env {
+			line += " " + value.ShellQuote(entry)
+		}
+		line += ";"
 	}
-	dir := c.Dir
-	if dir != "" && dir[0] != '/' {
-		dir = "./" + dir // Otherwise cd would heed CDPATH and "-".
+	if systemPath {
+		line += "export PATH=\"$PATH:/sbin:/usr/sbin:/usr/local/sbin\""
 	}
-	r.line = "_tr_env=" + quoteLine(export) + "; _tr_dir=" + quoteLine(dir) + "; _tr_command" + quoteWords(argv)
-	return r, r.check()
+	return line, nil
 }
 
 func quoteWords(words []string) string {
@@ -92,9 +108,9 @@ func (r *request) check() error {
 	return nil
 }
 
-// text is the request as s has to read it.
-func (r *request) text(s *shell) string {
-	text := s.preamble
+// text is the request as s has to read it. last says that nothing follows it before the reply.
+func (r *request) text(s *shell, last bool) string {
+	text := s.preamble + s.key
 	s.preamble = ""
 	if r.script != "" {
 		name, kept := s.scripts[r.script]
@@ -106,77 +122,14 @@ func (r *request) text(s *shell) string {
 			}
 		}
 		text += "_tr_text=$" + name + "; "
+		if r.stdinSize > 0 && last {
+			text += "_tr_take=_tr_last; "
+		} else if r.stdinSize > 0 {
+			text += "_tr_take=_tr_exact; "
+		}
 	}
 	// The spaces keep bash from taking the newline as part of a broken multibyte character.
 	return text + "_tr_size=" + strconv.FormatInt(r.stdinSize, 10) + "; " + r.line + "   \n"
-}
-
-// send writes the request. It returns only a fault of the request's own input: a broken stream
-// shows as the end of the shell's output.
-func (r *request) send(w io.Writer, text string) error {
-	const chunk = 128 << 10
-	buffer := append(make([]byte, 0, len(text)+int(min(r.stdinSize, chunk))), text...)
-	for left := r.stdinSize; ; buffer = buffer[:0] {
-		if size := int(min(left, chunk)); size > 0 {
-			buffer = buffer[:len(buffer)+size]
-			if _, err := io.ReadFull(r.stdin, buffer[len(buffer)-size:]); err != nil {
-				return fmt.Errorf("reading %d bytes to send to the target: %w", r.stdinSize, err)
-			}
-			left -= int64(size)
-		}
-		if _, err := w.Write(buffer); err != nil || left == 0 {
-			return nil
-		}
-	}
-}
-
-// perform sends the request and collects its reply. After an error the shell must be stopped.
-func (r *request) perform(ctx context.Context, s *shell) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	text, sent := r.text(s), make(chan error, 1)
-	go func() { sent <- r.send(s.stdin, text) }()
-
-	linger := time.NewTimer(lingerWait)
-	linger.Stop()
-	defer linger.Stop()
-	unsettled := r.script == "" // A command's watcher waits for one line.
-	for r.ends < 2 || sent != nil {
-		select {
-		case f := <-s.frames:
-			if err := r.accept(f); err != nil {
-				return err
-			}
-			if r.exited && unsettled {
-				linger.Reset(lingerWait)
-			}
-		case err := <-sent:
-			if err != nil {
-				return err
-			}
-			sent = nil
-		case <-linger.C:
-			unsettled = false
-			_, _ = io.WriteString(s.stdin, "leave\n")
-		case <-s.ended:
-			if r.ends == 2 {
-				return nil
-			}
-			return s.lost(r.result.Stderr)
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	if unsettled {
-		// Not left to the next request: a watcher that meets the end of its input kills the group,
-		// and with it whatever the command meant to leave running.
-		_, _ = io.WriteString(s.stdin, "done\n")
-	}
-	if r.script == "" && !r.exited {
-		return errors.New("the command's exit status was lost: something on the target killed its parent")
-	}
-	return nil
 }
 
 func (r *request) accept(f frame) error {
@@ -208,9 +161,7 @@ func (r *request) acceptMark(words []string) (err error) {
 	is := func(kind string, count int) bool { return len(words) == count && words[0] == kind }
 	switch {
 	case is("end", 1):
-		r.ends++
 	case is("end", 3):
-		r.ends++
 		r.stale = words[2] == "stale"
 		if r.script != "" {
 			r.result.ExitCode, err = strconv.Atoi(words[1])

@@ -51,6 +51,8 @@ type shell struct {
 	ended, dropped chan struct{}
 	stopOnce       sync.Once
 
+	// key starts every request, which tells it from stray input.
+	key string
 	// preamble goes out with the next request.
 	preamble string
 	// scripts are the texts that the shell holds, with the names of their variables.
@@ -72,9 +74,9 @@ func startShell(ctx context.Context, t transport, login Login, become Become) (*
 		return nil, err
 	}
 
-	token := "\x1e" + rand.Text()
+	token, key := "\x1e"+rand.Text(), rand.Text()[:12]
 	s := &shell{
-		process: p, become: become, preamble: setup(token, login.User), scripts: map[string]string{},
+		process: p, become: become, key: key, preamble: setup(token, key, login.User), scripts: map[string]string{},
 		frames: make(chan frame), ended: make(chan struct{}), dropped: make(chan struct{}),
 	}
 	var reading sync.WaitGroup

@@ -6,12 +6,10 @@
 package target
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"net"
-	"strings"
 )
 
 // Target is one user on one host. It is safe for concurrent use: each request has a shell to itself.
@@ -37,6 +35,9 @@ type Script struct {
 	// Args are "$@". They never appear in an argv, so they may be secret. They cannot hold NUL,
 	// and the shell reads them a byte at a time: send more than a few kilobytes through Stdin.
 	Args []string
+	// Env and SystemPath are as in Command.
+	Env        []string
+	SystemPath bool
 	// Stdin yields exactly StdinSize bytes, and need not be read to its end by the script. If the
 	// connection breaks the script sees an early end, so it must check the size before it commits.
 	Stdin     io.Reader
@@ -55,7 +56,9 @@ type Command struct {
 	Shell, Executable string
 	// Env holds NAME=VALUE entries, which are added to the user's environment, in no argv.
 	Env []string
-	Dir string
+	// SystemPath ends the PATH with the sbin folders.
+	SystemPath bool
+	Dir        string
 	// Stdin yields exactly StdinSize bytes. Without it the command reads /dev/null.
 	Stdin     io.Reader
 	StdinSize int64
@@ -86,7 +89,8 @@ func (t *Target) Run(ctx context.Context, script Script) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return t.do(ctx, r)
+	err = t.do(ctx, r)
+	return r.result, err
 }
 
 // Exec runs a user's command, in one round trip. It returns *StartError if the program or the
@@ -100,23 +104,23 @@ func (t *Target) Exec(ctx context.Context, command Command) (Result, error) {
 		return Result{}, err
 	}
 	t.host.closeOtherAccounts(t.become)
-	return t.do(ctx, r)
+	err = t.do(ctx, r)
+	return r.result, cmp.Or(err, r.startError)
 }
 
-func (t *Target) do(ctx context.Context, r *request) (Result, error) {
+// do makes one round trip: a command, or any number of scripts.
+func (t *Target) do(ctx context.Context, requests ...*request) error {
 	s, err := t.host.acquire(ctx, t.become)
 	if err != nil {
-		return Result{}, err
+		return err
 	}
-	err = r.perform(ctx, s)
-	if err != nil && r.pid != "" && !r.exited {
-		t.killGroup(ctx, r.pid)
+	err = s.exchange(ctx, requests)
+	last := requests[len(requests)-1]
+	if err != nil && last.pid != "" && !last.exited {
+		t.killGroup(ctx, last.pid)
 	}
-	t.host.release(s, err == nil, r.stale)
-	if err == nil {
-		err = r.startError
-	}
-	return r.result, err
+	t.host.release(s, err == nil, last.stale)
+	return err
 }
 
 // killGroup ends a command through a second shell. The command's own shell cannot see that its
@@ -125,30 +129,6 @@ func (t *Target) killGroup(ctx context.Context, pid string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopWait)
 	defer cancel()
 	_, _ = t.Run(ctx, Script{Text: `_tr_stop "$1"`, Args: []string{pid}}) // The request's own error is the one to report.
-}
-
-// Environment returns the environment of the target's user. It is fetched once and shared, so the
-// caller must not change it.
-func (t *Target) Environment(ctx context.Context) (map[string]string, error) {
-	known := t.host.environments.Load()
-	if env, ok := known.Load(t.become); ok {
-		return env.(map[string]string), nil
-	}
-	result, err := t.Run(ctx, Script{Text: "exec env -0"})
-	if err != nil {
-		return nil, err
-	}
-	if result.ExitCode != 0 {
-		return nil, fmt.Errorf("cannot read the target's environment: %s", bytes.TrimSpace(result.Stderr))
-	}
-	env := map[string]string{}
-	for entry := range strings.SplitSeq(string(result.Stdout), "\x00") {
-		if name, text, ok := strings.Cut(entry, "="); ok {
-			env[name] = text
-		}
-	}
-	known.Store(t.become, env)
-	return env, nil
 }
 
 // Reset ends the login, so that the next request logs in afresh. Requests under way finish first.

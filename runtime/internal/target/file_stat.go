@@ -1,0 +1,201 @@
+package target
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"io"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+//go:embed file_stat.sh
+var statSource string
+
+var (
+	statScript = fileScript(statSource)
+	listScript = fileScript(`
+		[ -e "$1" ] || { printf %semissing "$mark"; exit; }
+		[ -r "$1" ] && [ -x "$1" ] || { printf %sedenied "$mark"; exit; }
+		find $2 "$1" -mindepth 1 $3 -exec stat -c "$format" {} +
+		[ "$?" != 127 ] || exit 127
+		find $2 "$1" -mindepth 1 $3 \( -type l ${2:+-o -exec test -L {} ;} \) \
+			-exec sh -c 'for f do printf %s "${0}n$f${0}l"; readlink "$f"; done' "$mark" {} +
+		[ -n "$4" ] || exit 0
+		command -v "$4" >/dev/null || exec "$4"
+		printf %sc "$mark"
+		find $2 "$1" -mindepth 1 $3 -type f -exec "$4" {} +
+		exit 0
+`)
+	globScript = fileScript(`
+		[ -z "$1" ] || cd -P "$1" 2>/dev/null || { printf %sefolder "$mark"; exit; }
+		IFS=
+		for file in $2; do
+			if [ -e "$file" ] || [ -L "$file" ]; then printf %s "${mark}n$file"; fi
+		done
+`)
+)
+
+// Stat describes files.
+type Stat struct {
+	Paths []string
+	// Follow describes what a link leads to.
+	Follow bool
+	// Checksum is an algorithm such as sha1, for the paths that lead to readable regular files.
+	Checksum string
+
+	// Files has an entry for each path, which is nil where there is no file.
+	Files []*File
+}
+
+// maxStatArguments keeps one utility's arguments well below any system's limit, in bytes.
+const maxStatArguments = 32 << 10
+
+func (s *Stat) scripts() ([]Script, error) {
+	tool, err := checksumTool(s.Checksum)
+	var scripts []Script
+	size := maxStatArguments
+	for _, path := range s.Paths {
+		if size += len(path) + 16; size > maxStatArguments {
+			scripts, size = append(scripts, Script{Text: statScript, Args: []string{flagIf(s.Follow, "-L"), tool}}), len(path)
+		}
+		last := &scripts[len(scripts)-1]
+		last.Args = append(last.Args, anchored(path))
+	}
+	return scripts, err
+}
+
+func flagIf(wanted bool, flag string) string {
+	if wanted {
+		return flag
+	}
+	return ""
+}
+
+func (s *Stat) finish(results []Result) error {
+	found := map[string]*File{}
+	for _, result := range results {
+		seen, err := readSurvey(result.Stdout)
+		if err != nil {
+			return err
+		}
+		if len(seen.denied) > 0 {
+			return fileError("stat", seen.denied[0], "denied", result)
+		}
+		for _, path := range seen.present {
+			f := seen.files[path]
+			complete := f.Type != "" && (s.Checksum == "" || f.Type != "file" || !f.Readable || f.Checksum != "")
+			vanished := bytes.Contains(result.Stderr, []byte("No such file")) && result.ExitCode != 127
+			if complete {
+				found[path] = f
+			} else if !vanished {
+				return fileError("stat", path, "", result)
+			}
+		}
+	}
+	s.Files = make([]*File, len(s.Paths))
+	for i, path := range s.Paths {
+		if f := found[anchored(path)]; f != nil {
+			named := *f
+			named.Path, s.Files[i] = path, &named
+		}
+	}
+	return nil
+}
+
+// List describes what a folder holds.
+type List struct {
+	Path string
+	// Depth is the number of levels, or 0 for all.
+	Depth int
+	// Follow enters links to folders.
+	Follow   bool
+	Checksum string
+
+	// Files have paths relative to the folder.
+	Files []*File
+}
+
+func (l *List) root() string { return strings.TrimRight(anchored(cmp.Or(l.Path, ".")), "/") + "/" }
+
+func (l *List) scripts() ([]Script, error) {
+	tool, err := checksumTool(l.Checksum)
+	depth := flagIf(l.Depth > 0, "-maxdepth "+strconv.Itoa(l.Depth))
+	return []Script{{Text: listScript, Args: []string{l.root(), flagIf(l.Follow, "-L"), depth, tool}}}, err
+}
+
+func (l *List) finish(results []Result) error {
+	seen, err := readSurvey(results[0].Stdout)
+	if err != nil {
+		return err
+	}
+	if seen.reason != "" || results[0].ExitCode != 0 {
+		return fileError("list", l.Path, seen.reason, results[0])
+	}
+	l.Files = seen.order
+	for _, f := range l.Files {
+		f.Path = strings.TrimLeft(strings.TrimPrefix(f.Path, l.root()), "/")
+	}
+	return nil
+}
+
+// Glob finds the paths that match a pattern, as Python's glob does.
+type Glob struct {
+	// Dir is where a relative pattern starts, if it is not empty.
+	Dir, Pattern string
+
+	Paths []string
+}
+
+func (g *Glob) scripts() ([]Script, error) {
+	pattern := g.Pattern
+	if strings.ContainsAny(pattern, "*?[") {
+		pattern = strings.ReplaceAll(pattern, `\`, `[\\]`)
+	}
+	return []Script{{Text: globScript, Args: []string{anchored(g.Dir), pattern}}}, nil
+}
+
+func (g *Glob) finish(results []Result) error {
+	for kind, text := range records(results[0].Stdout) {
+		if kind == 'e' {
+			return &FileError{Verb: "change to", Path: g.Dir, Errno: syscall.ENOTDIR, Detail: "it is not a folder that the user may enter"}
+		}
+		g.Paths = append(g.Paths, text)
+	}
+	return nil
+}
+
+// Read fetches a file, through any link.
+type Read struct {
+	Path string
+	// To, if set, gets the content as it arrives, without a limit, in place of Data.
+	To io.Writer
+
+	File *File
+	Data []byte
+}
+
+func (r *Read) stat() *Stat { return &Stat{Paths: []string{r.Path}, Follow: true} }
+
+func (r *Read) scripts() ([]Script, error) {
+	scripts, err := r.stat().scripts()
+	return append(scripts, Script{Text: `[ -e "$1" ] && LC_ALL=C exec cat "$1"`, Args: []string{anchored(r.Path)}, Stdout: r.To}), err
+}
+
+func (r *Read) finish(results []Result) error {
+	stat, content := r.stat(), results[1]
+	if err := stat.finish(results[:1]); err != nil {
+		return err
+	}
+	switch f := stat.Files[0]; {
+	case f == nil:
+		return fileError("read", r.Path, "missing", content)
+	case f.Type == "directory":
+		return fileError("read", r.Path, "directory", content)
+	case content.ExitCode != 0:
+		return fileError("read", r.Path, flagIf(!f.Readable, "denied"), content)
+	}
+	r.File, r.Data = stat.Files[0], content.Stdout
+	return nil
+}

@@ -1,0 +1,83 @@
+# Replaces a file through a temporary one beside it. The content is $text, the file $from, or $size
+# bytes of input.
+path=$1 name=$2 flags=$3 text=$4 from=$5 size=$6 mode=$7 owner=$8 context=$9 validate=${10}
+fail() {
+	printf %s "${mark}e$1"
+	exit 1
+}
+has() {
+	case $flags in *$1*) ;; *) return 1 ;; esac
+}
+fill() {
+	if has t; then printf %s "$text"; elif [ -n "$from" ]; then cat "$from"; else cat; fi
+}
+
+if has f && [ -L "$path" ]; then
+	path=$(readlink -f "$path" && echo .) || fail folder
+	path=${path%??}
+fi
+folder=${path%/*}/
+[ -d "$path" ] && [ ! -L "$path" ] && fail directory
+if [ ! -d "$folder" ]; then
+	has p || fail folder
+	mkdir -p "$folder" || fail
+fi
+old=
+[ -f "$path" ] && [ ! -L "$path" ] && old=1
+temp=$folder$name
+if [ ! -w "$folder" ]; then
+	has u && [ -n "$old" ] || fail denied
+	temp=${TMPDIR:-/tmp}/$name
+fi
+
+trap 'rm -f "$temp"' EXIT
+trap 'exit 1' HUP INT TERM PIPE
+set -C
+if [ -z "$old$mode" ]; then
+	fill >"$temp"
+elif [ -n "$validate" ]; then
+	(umask 077; fill >"$temp")
+else
+	umask 077
+	fill >"$temp"
+fi || fail
+set +C
+
+# GNU's cp also keeps ACLs, other extended attributes and the SELinux context.
+if [ -n "$old" ] && ! cp --attributes-only --preserve=all --no-preserve=timestamps "$path" "$temp" 2>/dev/null; then
+	kept=$(stat -c '%u:%g %a' "$path") || fail
+	chown "${kept% *}" "$temp" 2>/dev/null
+	chmod "${kept#* }" "$temp" || fail
+	[ ! -e /sys/fs/selinux/enforce ] || chcon --reference="$path" "$temp" || fail
+fi
+[ -z "$owner" ] || chown -- "$owner" "$temp" || fail
+[ -z "$mode" ] || chmod "$mode" "$temp" || fail
+described=$(stat -c "$format" "$temp") || fail
+if [ -z "$from" ]; then
+	arrived=${described#*|}
+	[ "${arrived%%|*}" = "$size" ] || fail short
+fi
+if [ -n "$validate" ]; then
+	(eval "$validate") </dev/null || fail "rejected $?"
+fi
+
+if has b && [ -f "$path" ]; then
+	backup=$path.$(exec sh -c 'echo $$').$(date +%Y-%m-%d@%H:%M:%S)~
+	cp -p "$path" "$backup" || { rm -f "$backup"; fail; }
+	printf %s "${mark}b$backup"
+fi
+# mv would take a link to a folder for the folder.
+[ ! -d "$path" ] || rm -f "$path" || fail
+if [ -w "$folder" ] && mv -f "$temp" "$path"; then
+	trap - EXIT
+else
+	has u && cat "$temp" >"$path" || fail
+	[ -z "$owner" ] || chown -- "$owner" "$path" || fail
+	[ -z "$mode" ] || chmod "$mode" "$path" || fail
+	described=$(stat -c "$format" "$path") || fail
+fi
+if [ -e /sys/fs/selinux/enforce ]; then
+	[ -n "$old" ] || PATH=$PATH:/sbin:/usr/sbin restorecon -F "$path" 2>/dev/null
+	[ -z "$context" ] || eval "chcon $context \"\$path\"" || fail
+fi
+printf '%s\n' "$described"

@@ -1,0 +1,86 @@
+package target
+
+import (
+	"context"
+	"errors"
+	"slices"
+)
+
+// An Operation is a piece of work that can share a round trip with others. It holds its own
+// outcome once Do has returned.
+type Operation interface {
+	// scripts does the work, and finish reads their results. An error of either is the operation's own.
+	scripts() ([]Script, error)
+	finish([]Result) error
+}
+
+// Do performs operations in order, in one round trip, and returns the error of each. One that fails
+// does not stop the next. The second error is one that stopped them all.
+func (t *Target) Do(ctx context.Context, operations ...Operation) ([]error, error) {
+	failures := make([]error, len(operations))
+	requests := make([][]*request, len(operations))
+	for i, operation := range operations {
+		if w, ok := operation.(*Write); ok && len(w.Validate) > 0 {
+			if len(operations) > 1 {
+				return nil, errors.New("a write that validates cannot share a round trip")
+			}
+			return w.validated(ctx, t)
+		}
+		if _, ok := operation.(*Shell); ok {
+			t.host.closeOtherAccounts(t.become)
+		}
+		requests[i], failures[i] = requestsOf(operation)
+	}
+	if all := slices.Concat(requests...); len(all) > 0 {
+		if err := t.do(ctx, all...); err != nil {
+			return nil, err
+		}
+	}
+	for i, operation := range operations {
+		if failures[i] != nil {
+			continue
+		}
+		results := make([]Result, len(requests[i]))
+		for j, r := range requests[i] {
+			results[j] = r.result
+		}
+		failures[i] = operation.finish(results)
+	}
+	return failures, nil
+}
+
+// DoOne is Do of one operation, with either kind of error.
+func (t *Target) DoOne(ctx context.Context, operation Operation) error {
+	failures, err := t.Do(ctx, operation)
+	if err != nil {
+		return err
+	}
+	return failures[0]
+}
+
+func requestsOf(operation Operation) ([]*request, error) {
+	scripts, err := operation.scripts()
+	if err != nil {
+		return nil, err
+	}
+	requests := make([]*request, len(scripts))
+	for i, script := range scripts {
+		if requests[i], err = scriptRequest(script); err != nil {
+			return nil, err
+		}
+	}
+	return requests, nil
+}
+
+// Shell is a plugin's script as an operation. Like a command, it may change accounts.
+type Shell struct {
+	Script
+	Result Result
+}
+
+func (s *Shell) scripts() ([]Script, error) { return []Script{s.Script}, nil }
+
+func (s *Shell) finish(results []Result) error {
+	s.Result = results[0]
+	return nil
+}
