@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/troupe/troupe/plugins"
 	"github.com/troupe/troupe/runtime/internal/event"
@@ -34,10 +35,14 @@ type invocation struct {
 	request *value.Map
 	// outcome collects an action's effects, and is nil for other kinds.
 	outcome *Outcome
+	// quiet withdraws always_shown, and sources are the strangers whose results this action was given.
+	quiet   bool
+	sources []*plugins.Plugin
 
 	// op is the host call under way, and lastError the latest that the guest was told of.
 	op        string
 	lastError error
+	computed  time.Duration
 	reached   *target.Target
 	blobs     []*io.SectionReader
 	cleanups  []func()
@@ -109,7 +114,7 @@ func (c *invocation) run() (any, error) {
 	if failure.fields == nil || failure.err != nil {
 		return nil, c.fault("replied with neither a value nor an error")
 	}
-	if c.lastError != nil && c.lastError.Error() == refusal.message {
+	if c.lastError != nil && describe(c.lastError) == refusal.message {
 		refusal.cause = c.lastError
 	}
 	return nil, refusal

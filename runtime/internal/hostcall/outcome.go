@@ -1,6 +1,8 @@
 package hostcall
 
 import (
+	"strings"
+
 	"github.com/troupe/troupe/runtime/internal/value"
 )
 
@@ -10,11 +12,13 @@ type Outcome struct {
 	// options. It always has changed; a result with a non-zero rc and no failed has become failed.
 	// It lacks the four keys below.
 	Result *value.Map
+	// Shown, if not nil, is the part of Result to print at any verbosity.
+	Shown *value.Map
 	// Warnings and Deprecations have not been shown yet.
 	Warnings     []string
 	Deprecations []Deprecation
 	Diff         any
-	// Invocation is what -vvv shows, and is nil for an action that does not use its target.
+	// Invocation is what -vvv shows, and may be nil below that.
 	Invocation *value.Map
 	// NoLogValues are the values of no_log options.
 	NoLogValues []string
@@ -35,10 +39,31 @@ const (
 	NoFailure Failure = iota
 	ModuleFailure
 	ActionFailure
+	// TaskFailure is where Ansible raises an exception: the action gave no result for failed_when,
+	// changed_when or until to judge.
+	TaskFailure
 )
+
+// TaskFailed starts the msg of some task failures, and of every failure's report.
+const TaskFailed = "Task failed: "
 
 // Deprecation is a warning of a use that is going to end.
 type Deprecation struct{ Message, Version, Date, Collection string }
+
+// String gives the warning as Ansible words it.
+func (d Deprecation) String() string {
+	text, from := strings.TrimSuffix(d.Message, ".")+". This feature will be removed", "ansible-core"
+	if d.Collection != "" && d.Collection != "ansible.builtin" {
+		from = "collection '" + d.Collection + "'"
+	}
+	switch {
+	case d.Date != "":
+		return text + " from " + from + " in a release after " + d.Date + "."
+	case d.Version != "":
+		return text + " from " + from + " version " + d.Version + "."
+	}
+	return text + " in the future."
+}
 
 // Effects are what an action does to the run. The engine commits them if the task has not failed.
 type Effects struct {

@@ -50,8 +50,8 @@ func isPath(capability plugins.Capability) bool {
 }
 
 func (c *invocation) ask(rule func(*plugins.Plugin, plugins.Capability, string) error, capability plugins.Capability, resource string) error {
-	if isPath(capability) && resource != "" && (!c.trusted() || c.runner.options.Plugins.HasPolicy()) {
-		resource = realPath(resource)
+	if isPath(capability) && resource != "" {
+		resource = c.checkedPath(resource)
 	}
 	if err := rule(c.plugin, capability, resource); err != nil {
 		return err
@@ -69,6 +69,17 @@ func (c *invocation) ask(rule func(*plugins.Plugin, plugins.Capability, string) 
 
 // trusted reports whether only built-ins have a say in this invocation.
 func (c *invocation) trusted() bool { return c.plugin.Builtin() && len(c.steering) == 0 }
+
+// confined reports whether a capability that the plugin declares may yet be denied.
+func (c *invocation) confined() bool { return !c.trusted() || c.runner.options.Plugins.HasPolicy() }
+
+// checkedPath is the form of a path that grants are compared with, and so the one to open.
+func (c *invocation) checkedPath(path string) string {
+	if c.confined() {
+		return realPath(path)
+	}
+	return path
+}
 
 // strangers returns the plugins whose grants bound whatever this invocation steers.
 func (c *invocation) strangers() []*plugins.Plugin {

@@ -104,6 +104,8 @@ type Task struct {
 type Runner struct {
 	options Options
 	calls   map[string]hostCall
+	// specs holds the argument spec of each plugin, and owners the name of each user id.
+	specs, owners sync.Map
 	// attended counts the jobs that go on in the controller's background.
 	attended sync.WaitGroup
 	jobs     jobTable
@@ -112,7 +114,8 @@ type Runner struct {
 // New returns a runner.
 func New(options Options) *Runner {
 	r := &Runner{options: options, calls: map[string]hostCall{}}
-	for _, family := range []map[string]hostCall{targetCalls()} {
+	for _, family := range []map[string]hostCall{plainCalls(), regexCalls(), variableCalls(), templateCalls(),
+		actionCalls(), controllerFileCalls(), controllerProcessCalls(), targetCalls()} {
 		maps.Copy(r.calls, family)
 	}
 	return r

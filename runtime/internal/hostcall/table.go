@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"github.com/troupe/troupe/plugins"
 	"github.com/troupe/troupe/runtime/internal/target"
@@ -20,6 +21,10 @@ type hostCall struct {
 	resources func(c *invocation, m *message) []string
 	// writes marks a call that an action cannot make in check mode.
 	writes bool
+	// actionOnly marks a call that a lookup, test or filter cannot make.
+	actionOnly bool
+	// waits marks a call without a capability whose time is not spent computing.
+	waits bool
 	// run returns a plain value or a withData. An *target.Unreachable or the end of the context ends
 	// the plugin. Any other error is the plugin's to handle, and has the code that codeOf gives it.
 	run func(c *invocation, m *message) (any, error)
@@ -45,15 +50,30 @@ const (
 	codeNotFound    = "not_found"
 	codeExists      = "exists"
 	codeUndefined   = "undefined"
+	// An action replies with these to say whose failure it is.
+	codeActionFailed = "action_failed"
+	codeTaskFailed   = "task_failed"
 )
 
 // callError is an error with a code of the ABI.
-type callError struct{ code, message string }
+type callError struct {
+	code, message string
+	cause         error
+}
 
 func (e *callError) Error() string { return e.message }
+func (e *callError) Unwrap() error { return e.cause }
 
 func errorf(code, format string, args ...any) error {
-	return &callError{code, fmt.Sprintf(format, args...)}
+	return &callError{code: code, message: fmt.Sprintf(format, args...)}
+}
+
+// describe returns an error's message without its place, which reaches the report as Outcome.Cause.
+func describe(err error) string {
+	if located, ok := err.(*value.SourceError); ok {
+		return describe(located.Err)
+	}
+	return err.Error()
 }
 
 func codeOf(err error) string {
@@ -72,6 +92,9 @@ func codeOf(err error) string {
 	return codeFailed
 }
 
+// maxComputing bounds the work that a stranger can have the host do without any grant.
+const maxComputing = 2 * time.Second
+
 // answer is the plugins.Handler of an invocation.
 func (c *invocation) answer(ctx context.Context, op string, encoded []byte) ([]byte, error) {
 	// This context tells the sandbox that a further plugin call is a nested one.
@@ -87,6 +110,9 @@ func (c *invocation) answer(ctx context.Context, op string, encoded []byte) ([]b
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	if c.computed > maxComputing {
+		return nil, fmt.Errorf("its host calls computed for more than %v", maxComputing)
+	}
 	if err == nil {
 		if encoded, err = encodeResponse(response); err == nil {
 			return encoded, nil
@@ -96,7 +122,7 @@ func (c *invocation) answer(ctx context.Context, op string, encoded []byte) ([]b
 		return nil, err
 	}
 	c.lastError = err
-	return encodeError(codeOf(err), err.Error()), nil
+	return encodeError(codeOf(err), describe(err)), nil
 }
 
 // dispatch admits a call and runs it.
@@ -109,6 +135,9 @@ func (c *invocation) dispatch(op string, m *message) (any, error) {
 	if err := c.admit(call, m); err != nil {
 		return nil, err
 	}
+	if call.needs == "" && !call.waits && !c.plugin.Builtin() {
+		defer func(start time.Time) { c.computed += time.Since(start) }(time.Now())
+	}
 	response, err := call.run(c, m)
 	if m.err != nil {
 		return nil, m.err
@@ -118,6 +147,9 @@ func (c *invocation) dispatch(op string, m *message) (any, error) {
 
 // admit decides whether the plugin may make a call.
 func (c *invocation) admit(call hostCall, m *message) error {
+	if call.actionOnly && !c.isAction() {
+		return errorf(codeDenied, "plugin %s is denied %s: only an action can make that call", c.plugin.FullName(), c.op)
+	}
 	var resources []string
 	if call.resources != nil {
 		resources = call.resources(c, m)

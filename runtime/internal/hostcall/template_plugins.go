@@ -3,15 +3,147 @@ package hostcall
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
 
+	"github.com/troupe/troupe/plugins"
 	"github.com/troupe/troupe/runtime/internal/jinja"
+	"github.com/troupe/troupe/runtime/internal/value"
 )
+
+// templatePlugins is the jinja.Plugins of a task.
+type templatePlugins struct {
+	runner *Runner
+	task   *Task
+	// renderedFor is the plugin that supplied the template, if its rights are to be checked.
+	renderedFor *invocation
+}
 
 // Templates returns the lookups, tests, filters and includes of a task's templates. It keeps task,
 // whose fields may be filled in later.
-func (r *Runner) Templates(task *Task) jinja.Plugins { return nil }
+func (r *Runner) Templates(task *Task) jinja.Plugins { return &templatePlugins{runner: r, task: task} }
+
+func (t *templatePlugins) plugin(kind jinja.Kind, name string) (*plugins.Plugin, bool) {
+	host := t.runner.options.Plugins
+	// As in Ansible, the collections keyword does not reach filters and tests.
+	if kind == jinja.KindLookup && !strings.Contains(name, ".") {
+		for _, collection := range t.task.Collections {
+			if plugin, ok := host.Find(plugins.Lookup, collection+"."+name); ok {
+				return plugin, true
+			}
+		}
+	}
+	return host.Find(plugins.Kind(kind), name)
+}
+
+func (t *templatePlugins) Find(kind jinja.Kind, name string) (jinja.PluginInfo, bool) {
+	plugin, ok := t.plugin(kind, name)
+	if !ok {
+		return jinja.PluginInfo{}, false
+	}
+	return jinja.PluginInfo{InputKeys: plugin.Spec().InputKeys, AcceptsUndefined: plugin.Spec().AcceptsUndefined}, true
+}
+
+func (t *templatePlugins) Call(ctx context.Context, call *jinja.PluginCall) (any, error) {
+	return t.call(ctx, call, false)
+}
+
+func (t *templatePlugins) call(ctx context.Context, call *jinja.PluginCall, forLoop bool) (any, error) {
+	plugin, ok := t.plugin(call.Kind, call.Name)
+	if !ok {
+		return nil, fmt.Errorf("the %s plugin '%s' was not found", call.Kind, call.Name)
+	}
+	c := &invocation{ctx: ctx, runner: t.runner, task: t.task, plugin: plugin, renderer: call.Renderer, name: call.Name, args: call.Args}
+	if t.renderedFor != nil {
+		c.steering = t.renderedFor.strangers()
+	}
+	reply, err := c.evaluate(call, forLoop)
+	if refusal, ok := errors.AsType[*replyError](err); ok && refusal.code == codeUndefined {
+		return nil, &value.Undefined{Reason: refusal.message, Origin: call.Origin}
+	}
+	if err != nil {
+		return nil, err
+	}
+	_, isList := reply.([]any)
+	_, isBool := reply.(bool)
+	switch {
+	case call.Kind == jinja.KindLookup && !isList:
+		return nil, c.fault("replied with a %s, where a lookup gives a list", value.TypeName(reply))
+	case call.Kind == jinja.KindTest && !isBool:
+		return nil, c.fault("replied with a %s, where a test gives a boolean", value.TypeName(reply))
+	}
+	return reply, nil
+}
+
+// evaluate runs a lookup, test or filter.
+func (c *invocation) evaluate(call *jinja.PluginCall, forLoop bool) (any, error) {
+	if len(c.plugin.Spec().Options) > 0 {
+		if err := c.checkArguments(); err != nil {
+			return nil, err
+		}
+	}
+	c.request = value.MapOf("kind", string(call.Kind), "name", c.plugin.Name(), "args", c.args, "terms", call.Terms)
+	if call.Kind != jinja.KindLookup {
+		c.request.Set("input", call.Input)
+	} else if forLoop {
+		c.request.Set("loop_action", c.task.Name)
+	}
+	return c.run()
+}
+
+func (t *templatePlugins) ReadTemplate(name string, searchPath []string) (source, path string, err error) {
+	// As in Jinja, a name stays below its folder.
+	if slices.Contains(strings.Split(name, "/"), "..") {
+		return "", "", fs.ErrNotExist
+	}
+	files := t.runner.options.Files
+	for _, folder := range searchPath {
+		if path = folder + "/" + strings.TrimLeft(name, "/"); !files.IsFile(path) {
+			continue
+		}
+		readable := path
+		if c := t.renderedFor; c != nil {
+			if err := c.check(plugins.ControllerRead, path); err != nil {
+				return "", "", err
+			}
+			readable = c.checkedPath(path)
+		}
+		text, err := files.Read(readable)
+		return string(text), path, err
+	}
+	return "", "", fs.ErrNotExist
+}
 
 // Lookup returns the items of with_NAME. terms is the keyword's raw value, which task.Renderer renders.
+// An item's strings that the author wrote, and that hold no template, are still trusted.
 func (r *Runner) Lookup(ctx context.Context, task *Task, name string, terms any) ([]any, error) {
-	return nil, errors.New("lookups are not supported yet")
+	t := &templatePlugins{runner: r, task: task}
+	info, ok := t.Find(jinja.KindLookup, name)
+	if !ok {
+		return nil, fmt.Errorf("The lookup plugin '%s' was not found.", name) //nolint:staticcheck // Ansible's words
+	}
+	resolve := task.Renderer.Resolve
+	if info.AcceptsUndefined {
+		resolve = task.Renderer.ResolveLenient
+	}
+	task.Renderer.TrackLiterals()
+	rendered, err := resolve(terms)
+	if err != nil {
+		return nil, err
+	}
+	list, isList := rendered.([]any)
+	if !isList {
+		list = []any{rendered}
+	}
+	items, err := t.call(ctx, &jinja.PluginCall{Kind: jinja.KindLookup, Name: name, Terms: list,
+		Args: value.NewMap(0), Renderer: task.Renderer, Origin: value.OriginOf(terms)}, true)
+	if refusal, ok := errors.AsType[*replyError](err); ok {
+		return nil, fmt.Errorf("The lookup plugin '%s' failed: %w", name, refusal) //nolint:staticcheck // Ansible's words
+	}
+	if err != nil {
+		return nil, err
+	}
+	return task.Renderer.Retrust(items).([]any), nil
 }

@@ -1,0 +1,154 @@
+package hostcall
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// conclude takes an action's result apart into its outcome.
+func (c *invocation) conclude(reply *value.Map) {
+	o, spec := c.outcome, c.plugin.Spec()
+	result := value.NewMap(reply.Len() + 4)
+	for key, v := range reply.All() {
+		switch name, _ := key.(string); {
+		case strings.HasPrefix(name, "_ansible_"):
+		case name == "warnings":
+			for _, warning := range asList(v) {
+				o.Warnings = append(o.Warnings, value.Str(warning))
+			}
+		case name == "deprecations":
+			for _, deprecation := range asList(v) {
+				o.Deprecations = append(o.Deprecations, deprecationOf(deprecation))
+			}
+		case name == "diff":
+			o.Diff = v
+		case name == "invocation":
+			o.Invocation, _ = v.(*value.Map)
+		default:
+			result.Set(key, v)
+		}
+	}
+	if spec.AlwaysShown && !c.quiet && !value.Truthy(result.At("skipped")) {
+		o.Shown = result.Clone()
+	}
+	if spec.UsesTarget() {
+		addLines(result, "stdout")
+		addLines(result, "stderr")
+	}
+	if rc, ok := result.Get("rc"); ok && !result.Has("failed") && !value.Equal(rc, 0) && rc != "0" {
+		result.Set("failed", true)
+	}
+	if !result.Has("changed") {
+		result.Set("changed", false)
+	}
+	switch {
+	case !value.Truthy(result.At("failed")):
+		o.Failure, o.Cause = NoFailure, nil
+	case o.Failure != NoFailure:
+	case spec.UsesTarget():
+		o.Failure = ModuleFailure
+	default:
+		o.Failure = ActionFailure
+	}
+	if facts, ok := result.At("ansible_facts").(*value.Map); ok && len(o.Variables) == 0 {
+		c.sortFacts(facts)
+	}
+	o.Result = result
+}
+
+func asList(v any) []any {
+	if list, ok := v.([]any); ok || v == nil {
+		return list
+	}
+	return []any{v}
+}
+
+func deprecationOf(v any) Deprecation {
+	fields, ok := v.(*value.Map)
+	if !ok {
+		return Deprecation{Message: value.Str(v)}
+	}
+	m := &message{fields: fields}
+	return Deprecation{m.text("msg"), m.text("version"), m.text("date"), m.text("collection_name")}
+}
+
+// addLines adds KEY_lines, which thus need not travel from the guest.
+func addLines(result *value.Map, key string) {
+	if output, ok := result.Get(key); ok && !result.Has(key+"_lines") {
+		text, _ := output.(string)
+		result.Set(key+"_lines", splitLines(text))
+	}
+}
+
+// splitLines is Python's str.splitlines.
+func splitLines(text string) []any {
+	lines := make([]any, 0, strings.Count(text, "\n")+1)
+	for text != "" {
+		end := strings.IndexFunc(text, func(r rune) bool {
+			return r >= '\n' && r <= '\r' || r >= 0x1c && r <= 0x1e || r == 0x85 || r == 0x2028 || r == 0x2029
+		})
+		if end < 0 {
+			return append(lines, text)
+		}
+		_, size := utf8.DecodeRuneInString(text[end:])
+		if strings.HasPrefix(text[end:], "\r\n") {
+			size = 2
+		}
+		lines, text = append(lines, text[:end]), text[end+size:]
+	}
+	return lines
+}
+
+// factSources returns the strangers that may have written the result's facts.
+func (c *invocation) factSources() []*plugins.Plugin {
+	if c.plugin.Builtin() {
+		return c.sources
+	}
+	return append(slices.Clip(c.sources), c.plugin)
+}
+
+// sortFacts confines the facts that could steer a connection, and those of a stranger that may not
+// set a variable of their name.
+func (c *invocation) sortFacts(facts *value.Map) {
+	sources := c.factSources()
+	o := c.outcome
+	o.Facts = value.NewMap(facts.Len())
+	for key, fact := range facts.All() {
+		name, _ := key.(string)
+		confined := isConnectionVariable(name) || slices.ContainsFunc(sources, func(stranger *plugins.Plugin) bool {
+			return stranger.Check(plugins.VariablesSet, name) != nil ||
+				strings.HasPrefix(name, "ansible_") && stranger.Check(plugins.ConnectionSet, name) != nil
+		})
+		switch {
+		case strings.HasPrefix(name, "_ansible_"):
+		case !confined:
+			o.Facts.Set(key, fact)
+		case o.ConfinedFacts == nil:
+			o.ConfinedFacts = value.MapOf(key, fact)
+		default:
+			o.ConfinedFacts.Set(key, fact)
+		}
+	}
+}
+
+var (
+	connectionVariables = strings.Fields(`connection host port user password timeout pipelining become executable
+		private_key private_key_file private_key_passphrase host_key_checking module_compression network_os
+		shell_type shell_executable remote_tmp async_dir connection_user docker_extra_args scp_extra_args
+		sftp_extra_args rsync_path playbook_python facts`)
+	connectionFamilies = strings.Fields("become_ sudo_ su_ doas_ ssh_ local_ winrm_ psrp_ paramiko_")
+)
+
+// isConnectionVariable reports whether a variable decides where or as whom a task runs.
+func isConnectionVariable(name string) bool {
+	name, ok := strings.CutPrefix(name, "ansible_")
+	if !ok || strings.HasPrefix(name, "ssh_host_key_") && name != "ssh_host_key_checking" {
+		return false
+	}
+	return slices.Contains(connectionVariables, name) || strings.HasSuffix(name, "_interpreter") ||
+		slices.ContainsFunc(connectionFamilies, func(family string) bool { return strings.HasPrefix(name, family) })
+}
