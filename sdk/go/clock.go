@@ -3,7 +3,7 @@ package troupe
 // Now returns the controller's clock, in seconds since 1970.
 func (r *Request) Now() (float64, error) { return callAs[float64](r, "time.now", nil) }
 
-// Sleep waits. The task's timeout ends it.
+// Sleep waits, which only an action can. The task's timeout ends it.
 func (r *Request) Sleep(seconds float64) error {
 	_, err := r.Call("time.sleep", MapOf("seconds", seconds))
 	return err

@@ -96,8 +96,8 @@ func (c Controller) Write(path string, data []byte, how ControllerWriting) error
 	return err
 }
 
-// Exec runs a program in the playbook's folder, and returns its output and exit status. Its errors go
-// to the log. It needs ControllerExec.
+// Exec runs a program in the playbook's folder, and returns its output and exit status. Its stderr
+// becomes a warning. It needs ControllerExec.
 func (c Controller) Exec(argv ...string) (stdout []byte, status int, err error) {
 	response, stdout, err := c.r.CallData("controller.exec", MapOf("argv", argv), nil)
 	m, _ := response.(*Map)

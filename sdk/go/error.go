@@ -15,6 +15,14 @@ const (
 	CodeDenied      = "denied"      // a capability is missing, or the call writes in check mode
 	CodeNotFound    = "not_found"   // a file, variable or plugin does not exist
 	CodeUndefined   = "undefined"   // returned by a lookup, test or filter, it makes the value undefined
+	CodeExists      = "exists"      // an exclusive write found a file
+)
+
+// The codes with which an action says whose failure it is. By default that is the module's if the
+// action has a target capability, and otherwise the task's.
+const (
+	CodeActionFailed = "action_failed" // reported as "Action failed"
+	CodeTaskFailed   = "task_failed"   // failed_when and until are not consulted
 )
 
 // Fail returns an error whose message is the parts, each as Str shows it, without separators.

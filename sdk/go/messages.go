@@ -13,5 +13,8 @@ func (r *Request) Log(verbosity int, message string) {
 	r.notify("log", MapOf("message", message, "verbosity", verbosity))
 }
 
+// Quiet has the result of an AlwaysShown action printed like any other.
+func (r *Request) Quiet() { r.notify("result.quiet", nil) }
+
 // notify makes a call that a host never refuses.
 func (r *Request) notify(op string, message *Map) { _, _ = r.Call(op, message) }

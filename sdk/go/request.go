@@ -19,6 +19,10 @@ type Request struct {
 	Diff      bool
 	// Verbosity counts the -v flags.
 	Verbosity int
+	// NoLog says that the task has no_log.
+	NoLog bool
+	// LoopAction is the task's action as written, for a lookup that is used as with_NAME.
+	LoopAction string
 
 	// Handler answers the host calls. A native test sets its own; without one they are unsupported.
 	Handler func(op string, message *Map, data []byte) (response any, responseData []byte, err error)
@@ -103,7 +107,8 @@ func dispatch(request []byte, send exchange) (any, error) {
 	r := &Request{
 		Name: m.String("name"), Args: m.Map("args"), Input: m.At("input"), Terms: m.List("terms"),
 		Host: m.String("host"), CheckMode: m.Bool("check_mode"), Diff: m.Bool("diff"),
-		Verbosity: m.Int("verbosity"), Handler: send.call, all: m,
+		Verbosity: m.Int("verbosity"), NoLog: m.Bool("no_log"), LoopAction: m.String("loop_action"),
+		Handler: send.call, all: m,
 	}
 	if r.Args == nil {
 		r.Args = MapOf()

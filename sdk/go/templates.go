@@ -32,6 +32,8 @@ type Template struct {
 	// Path is a file on the controller, which also needs ControllerRead. Without it Text is rendered.
 	Path string
 	Text string
+	// Name is the value of template_path, if that is not Path.
+	Name string
 	// Variables take precedence over the host's. For a file the host adds template_path and its kin.
 	Variables *Map
 	// Destination is the value of template_destpath.
@@ -45,7 +47,7 @@ type Template struct {
 }
 
 func (t Template) message() *Map {
-	return fields("path", t.Path, "text", t.Text, "variables", t.Variables, "destination", t.Destination,
+	return fields("path", t.Path, "name", t.Name, "text", t.Text, "variables", t.Variables, "destination", t.Destination,
 		"block_start", t.BlockStart, "block_end", t.BlockEnd, "variable_start", t.VariableStart,
 		"variable_end", t.VariableEnd, "comment_start", t.CommentStart, "comment_end", t.CommentEnd,
 		"keep_block_newline", t.KeepBlockNewline, "lstrip_blocks", t.LstripBlocks, "newline", t.Newline)

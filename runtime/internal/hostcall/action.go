@@ -16,7 +16,7 @@ import (
 func (r *Runner) Action(ctx context.Context, task *Task) (*Outcome, error) {
 	c := &invocation{ctx: ctx, runner: r, task: task, plugin: task.Plugin, renderer: task.Renderer,
 		name: cmp.Or(task.Name, task.Plugin.Name()), args: task.Args, outcome: &Outcome{}}
-	result, err := c.perform(task.Async > 0)
+	result, err := c.carryOut(task.Async > 0)
 	if err != nil {
 		return nil, err
 	}
@@ -24,8 +24,8 @@ func (r *Runner) Action(ctx context.Context, task *Task) (*Outcome, error) {
 	return c.outcome, nil
 }
 
-// perform takes an action from its arguments as given to its result.
-func (c *invocation) perform(async bool) (*value.Map, error) {
+// carryOut takes an action from its arguments as given to its result.
+func (c *invocation) carryOut(async bool) (*value.Map, error) {
 	spec := c.plugin.Spec()
 	if async && spec.Async == "" {
 		c.outcome.Failure = TaskFailure
@@ -125,7 +125,7 @@ func (c *invocation) runAction(m *message) (any, error) {
 	inner := &invocation{ctx: c.ctx, runner: c.runner, task: c.task, plugin: plugin, renderer: c.renderer,
 		steering: c.strangers(), name: name, args: args, reached: c.reached,
 		outcome: &Outcome{Effects: c.outcome.Effects, NoLogValues: c.outcome.NoLogValues}}
-	result, err := inner.perform(false)
+	result, err := inner.carryOut(false)
 	c.outcome.Warnings = append(c.outcome.Warnings, inner.outcome.Warnings...)
 	c.outcome.Deprecations = append(c.outcome.Deprecations, inner.outcome.Deprecations...)
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/troupe/troupe/plugins"
@@ -81,88 +80,50 @@ func (c *invocation) checkArguments() error {
 	return nil
 }
 
-var (
-	environmentReference = regexp.MustCompile(`\$(\w+|\{[^}]*\})`)
-	accountName          = regexp.MustCompile(`^\w[\w.-]*$`)
-)
+var environmentReference = regexp.MustCompile(`\$(\w+|\{[^}]*\})`)
 
 // expandPath fills in each $NAME that is set and then a leading ~, as Python does. The environment
 // is the target's, with the task's, for an action that has a target, and otherwise the controller's.
 func (c *invocation) expandPath(path string) (string, error) {
-	return c.expandOn(c.isAction() && c.plugin.Spec().UsesTarget(), path)
-}
-
-func (c *invocation) expandOn(onTarget bool, path string) (string, error) {
-	var err error
-	if strings.Contains(path, "$") {
-		path = environmentReference.ReplaceAllStringFunc(path, func(reference string) string {
-			text, set, failure := c.getenv(onTarget, strings.Trim(reference[1:], "{}"))
-			if err = cmp.Or(err, failure); !set {
-				return reference
-			}
-			return text
-		})
+	if !strings.Contains(path, "$") && !strings.HasPrefix(path, "~") {
+		return path, nil
 	}
-	if err != nil || !strings.HasPrefix(path, "~") {
-		return path, err
-	}
-	account, _, _ := strings.Cut(path[1:], "/")
-	home, err := c.home(onTarget, account)
-	if home == "" {
-		return path, err
-	}
-	return cmp.Or(strings.TrimRight(home, "/")+path[1+len(account):], "/"), nil
-}
-
-func (c *invocation) getenv(onTarget bool, name string) (text string, set bool, err error) {
-	local := true
-	if onTarget {
-		for _, entry := range slices.Backward(c.task.Environment) {
-			if text, found := strings.CutPrefix(entry, name+"="); found {
-				return text, true, nil
-			}
-		}
-		t, err := c.target()
-		if err != nil {
-			return "", false, err
-		}
-		environment, err := t.Environment(c.ctx)
-		if err != nil {
-			return "", false, err
-		}
-		text, set = environment[name]
-		local = t.IsLocal()
-	} else {
-		text, set = os.LookupEnv(name)
-	}
-	// A plugin can choose the text of a path, through a default or a nested action.
-	if set && local && name != "HOME" {
-		if err := c.ask((*plugins.Plugin).CheckGrant, plugins.ControllerEnvironment, name); err != nil {
-			return "", false, err
-		}
-	}
-	return text, set, nil
-}
-
-// home returns the home folder of an account, or for "" of the current one. An unknown one has "".
-func (c *invocation) home(onTarget bool, account string) (string, error) {
-	switch {
-	case !onTarget:
-		home, _ := filters.Local{}.Home(account)
-		return home, nil
-	case account == "":
-		home, _, err := c.getenv(true, "HOME")
-		return home, err
-	case !accountName.MatchString(account):
-		return "", nil
+	if !c.isAction() || !c.plugin.Spec().UsesTarget() {
+		return c.expandOnController(path)
 	}
 	t, err := c.target()
+	if err == nil && t.IsLocal() && c.confined() {
+		_, err = c.expandOnController(path)
+	}
 	if err != nil {
 		return "", err
 	}
-	result, err := t.Run(c.ctx, target.Script{Text: `eval "printf %s ~$1"`, Args: []string{account}})
-	if home := string(result.Stdout); strings.HasPrefix(home, "/") {
-		return home, err
+	return t.Expand(c.ctx, path, c.task.Environment)
+}
+
+// expandOnController needs a grant for each variable: a plugin can choose the text of a path,
+// through a default or a nested action.
+func (c *invocation) expandOnController(path string) (string, error) {
+	var err error
+	path = environmentReference.ReplaceAllStringFunc(path, func(reference string) string {
+		name := strings.Trim(reference[1:], "{}")
+		text, set := os.LookupEnv(name)
+		if !set {
+			return reference
+		}
+		if name != "HOME" {
+			err = cmp.Or(err, c.ask((*plugins.Plugin).CheckGrant, plugins.ControllerEnvironment, name))
+		}
+		return text
+	})
+	if err != nil {
+		return "", err
 	}
-	return "", err
+	if rest, ok := strings.CutPrefix(path, "~"); ok {
+		account, _, _ := strings.Cut(rest, "/")
+		if home, _ := (filters.Local{}).Home(account); home != "" {
+			path = cmp.Or(strings.TrimRight(home, "/")+rest[len(account):], "/")
+		}
+	}
+	return path, nil
 }

@@ -47,7 +47,7 @@ func (c *invocation) playbookDir() string {
 
 func (c *invocation) searchPath() []string {
 	folders := slices.Clone(c.task.SearchPath)
-	if last := c.playbookDir(); !slices.Contains(folders, last) {
+	if last := c.playbookDir(); len(folders) == 0 || folders[len(folders)-1] != last {
 		folders = append(folders, last)
 	}
 	return folders
@@ -58,7 +58,7 @@ func (c *invocation) findFile(m *message) (any, error) {
 	var candidates []string
 	searched := ""
 	if strings.HasPrefix(name, "/") || strings.HasPrefix(name, "~") {
-		expanded, err := c.expandOn(false, name)
+		expanded, err := c.expandOnController(name)
 		if err != nil {
 			return nil, err
 		}

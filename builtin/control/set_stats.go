@@ -1,0 +1,27 @@
+package control
+
+import (
+	troupe "github.com/troupe/troupe/sdk/go"
+)
+
+var setStats = troupe.Plugin{
+	Name:  "set_stats",
+	Needs: []troupe.Capability{troupe.VariablesSet},
+	Doc:   troupe.Doc{Summary: "Record statistics of the run", Examples: "- set_stats: {data: {upgraded: 1}}"},
+	Options: []troupe.Option{
+		{Name: "data", Type: "raw", Description: "A mapping of names to values."},
+		{Name: "per_host", Type: "bool", Default: false, Description: "Keep them for this host, not for the run."},
+		{Name: "aggregate", Type: "bool", Default: true, Description: "Add to earlier values instead of replacing them."},
+	},
+	CheckMode: troupe.CheckFull,
+	Action: func(r *troupe.Request) (*troupe.Map, error) {
+		data, perHost, aggregate := r.Args.Map("data"), r.Args.Bool("per_host"), r.Args.Bool("aggregate")
+		if data == nil && r.Args.Has("data") {
+			return troupe.MapOf(), troupe.Fail("The 'data' option needs to be a dictionary/hash")
+		}
+		if err := r.SetStats(data, perHost, aggregate); err != nil {
+			return nil, err
+		}
+		return troupe.MapOf("ansible_stats", troupe.MapOf("data", data, "per_host", perHost, "aggregate", aggregate)), nil
+	},
+}
