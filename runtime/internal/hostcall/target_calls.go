@@ -153,7 +153,7 @@ func withTargetCode(err error) error {
 	if !coded {
 		return err
 	}
-	return &callError{code, err.Error()}
+	return &callError{code: code, message: err.Error()}
 }
 
 // A spool is a blob in the making: a file without a name, which ends with the invocation.

@@ -119,7 +119,7 @@ func reconnectTarget(c *invocation, m *message) (any, error) {
 // survivable turns an unreachable host into an error that the plugin handles.
 func survivable(err error) error {
 	if _, unreachable := errors.AsType[*target.Unreachable](err); unreachable {
-		return &callError{codeUnreachable, err.Error()}
+		return &callError{code: codeUnreachable, message: err.Error()}
 	}
 	return err
 }

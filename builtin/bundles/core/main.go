@@ -1,0 +1,15 @@
+// The core bundle holds what nearly every run uses. It is always loaded, so it must stay small.
+package main
+
+import (
+	"github.com/troupe/troupe/builtin/control"
+	"github.com/troupe/troupe/builtin/lookups"
+	troupe "github.com/troupe/troupe/sdk/go"
+)
+
+func init() {
+	troupe.Register("ansible.builtin", "", control.Plugins...)
+	troupe.Register("ansible.builtin", "", lookups.Plugins...)
+}
+
+func main() { troupe.Main() }
