@@ -1,5 +1,7 @@
 package troupe
 
+import "strings"
+
 // Target holds the host calls that act on the task's host, as the task's user. Each costs one round
 // trip, and a [Batch] does many in one.
 type Target struct{ r *Request }
@@ -9,7 +11,7 @@ func (r *Request) Target() Target { return Target{r} }
 
 // The codes that calls on a target add.
 const (
-	CodeUnreachable = "unreachable"  // the host cannot be reached; return the error as it is
+	CodeUnreachable = "unreachable"  // from Reconnect, or a command that MayDisconnect
 	CodePermission  = "permission"   // the target's user may not do this
 	CodeIsDirectory = "is_directory" // a file was expected
 	CodeNoFolder    = "no_folder"    // a command's Dir, or the folder of a file to write, is not there
@@ -33,13 +35,17 @@ type Command struct {
 	// Verbatim is for a playbook's own command. Otherwise the locale is C, and the PATH ends with the
 	// sbin folders.
 	Verbatim bool
+	// Bare runs Shell as ssh would: in the user's login shell, without the task's environment.
+	Bare bool
+	// MayDisconnect makes a broken connection an error with CodeUnreachable. Otherwise it ends the plugin.
+	MayDisconnect bool
 	// ToBlob leaves the standard output in the host, as Output.Blob.
 	ToBlob bool
 }
 
 func (c Command) message() *Map {
 	return fields("argv", c.Argv, "shell", c.Shell, "executable", c.Executable, "dir", c.Dir, "env", c.Env,
-		"handle", c.StdinBlob.Handle, "verbatim", c.Verbatim, "to_blob", c.ToBlob)
+		"handle", c.StdinBlob.Handle, "verbatim", c.Verbatim, "bare", c.Bare, "may_disconnect", c.MayDisconnect, "to_blob", c.ToBlob)
 }
 
 // Output is how a command or script ended.
@@ -121,4 +127,16 @@ func (t Target) IsLocal() bool {
 func (t Target) Dial(host string, port int, timeout, listen float64) (connected bool, received []byte, err error) {
 	response, received, err := t.r.CallData("target.dial", fields("host", host, "port", port, "timeout", timeout, "listen", listen), nil)
 	return response == true, received, err
+}
+
+// ShellJoin is Python's shlex.join: a command line in which each word stays one word.
+func ShellJoin(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
+		if quoted[i] = word; word == "" || strings.Trim(word, plain) != "" {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
 }

@@ -19,7 +19,10 @@ const (
 )
 
 // targetState is what the target calls of one invocation keep between them.
-type targetState struct{}
+type targetState struct {
+	// job is set for an action under the async keyword.
+	job *taskJob
+}
 
 // A step is a call that has been read and waits for its round trip.
 type step struct {
@@ -52,6 +55,10 @@ func targetCalls() map[string]hostCall {
 		"target.exec":      {needs: plugins.TargetExec, run: execOnTarget},
 		"target.expand":    {needs: plugins.TargetRead, run: expandOnTarget},
 		"target.reconnect": {needs: plugins.TargetExec, run: reconnectTarget},
+		"job.start":        {needs: plugins.TargetExec, run: startJob},
+		"job.status":       {needs: plugins.TargetExec, run: jobStatus},
+		"job.stop":         {needs: plugins.TargetExec, writes: true, run: stopJob},
+		"job.remove":       {needs: plugins.TargetExec, run: removeJob},
 		"target.dial":      {needs: plugins.TargetNetwork, resources: field("host"), run: dialFromTarget},
 	}
 	for op, call := range stepCalls {

@@ -2,6 +2,7 @@ package hostcall
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -41,11 +42,29 @@ func (c *invocation) command(m *message) (target.Command, error) {
 	} else if !c.task.NoLog {
 		command.Live = c.task.Live
 	}
+	if m.flag("bare") {
+		return c.bare(command, m)
+	}
 	return command, m.err
 }
 
+// bare makes a command run as ssh would run it.
+func (c *invocation) bare(command target.Command, m *message) (target.Command, error) {
+	if len(c.task.Environment) > 0 {
+		c.outcome.Warnings = append(c.outcome.Warnings, c.plugin.Name()+" module does not support the environment keyword")
+	}
+	command.Env = m.texts("env")
+	t, err := c.target()
+	if err == nil && command.Executable == "" && !t.IsLocal() && !t.Settings().Become.Enabled {
+		var env map[string]string
+		env, err = t.Environment(c.ctx)
+		command.Executable = env["SHELL"]
+	}
+	return command, cmp.Or(m.err, err)
+}
+
 func execOnTarget(c *invocation, m *message) (any, error) {
-	toBlob := m.flag("to_blob")
+	toBlob, mayDisconnect := m.flag("to_blob"), m.flag("may_disconnect")
 	command, err := c.command(m)
 	if err != nil {
 		return nil, err
@@ -61,7 +80,14 @@ func execOnTarget(c *invocation, m *message) (any, error) {
 		}
 		command.Stdout = blob
 	}
-	result, err := t.Exec(c.ctx, command)
+	exec := t.Exec
+	if job := c.onTarget.job; job != nil && job.attended && !toBlob && !mayDisconnect {
+		exec = job.Exec
+	}
+	result, err := exec(c.ctx, command)
+	if mayDisconnect {
+		err = survivable(err)
+	}
 	if err != nil {
 		return nil, withTargetCode(err)
 	}

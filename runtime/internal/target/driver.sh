@@ -95,19 +95,24 @@ _tr_find() {
 	_tr_refuse program "$_tr_why"
 }
 
+# Takes on a command's folder and environment, and finds its program.
+_tr_enter() {
+	if [ -n "$1" ] && ! cd -P -- "$1" 2>/dev/null; then
+		[ -e "$1" ] || _tr_refuse folder missing
+		[ -d "$1" ] || _tr_refuse folder file
+		_tr_refuse folder denied
+	fi
+	eval "$2"
+	_tr_find "$3"
+}
+
 # Becomes the command. Its errors go to descriptor 9.
 _tr_launch() {
 	_tr_self
 	echo "_tr_group=$_tr_pid" >&6
 	[ "$_tr_size" = 0 ] || printf '%spid %s\n' "$_tr_mark" "$_tr_pid"
 	exec 2>&9 3<&- 4>&- 5>&- 6>&- 7<&- 8>&- 9>&-
-	if [ -n "$_tr_dir" ] && ! cd -P -- "$_tr_dir" 2>/dev/null; then
-		[ -e "$_tr_dir" ] || _tr_refuse folder missing
-		[ -d "$_tr_dir" ] || _tr_refuse folder file
-		_tr_refuse folder denied
-	fi
-	eval "$_tr_env"
-	_tr_find "$1"
+	_tr_enter "$_tr_dir" "$_tr_env" "$1"
 	exec ${_tr_setsid:+"$_tr_setsid"} "$@"
 }
 

@@ -1,0 +1,77 @@
+package hostcall
+
+import (
+	"context"
+
+	"github.com/troupe/troupe/runtime/internal/target"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+func startJob(c *invocation, m *message) (any, error) {
+	job := c.onTarget.job
+	if job == nil || job.attended || job.started {
+		return nil, errorf(codeInvalid, "only a detached action under the async keyword can start a job, and only one")
+	}
+	report := target.Report{Result: m.mapping("result"), Failure: m.mapping("failure"), TrimOutput: m.flag("trim_output")}
+	command, err := c.command(m)
+	if err != nil {
+		return nil, err
+	}
+	err = job.Start(c.ctx, command, report)
+	job.started = err == nil
+	return nil, withTargetCode(err)
+}
+
+// namedJob is the job that a message names.
+func (c *invocation) namedJob(m *message) (*target.Job, error) {
+	id := m.text("id")
+	if m.err != nil {
+		return nil, m.err
+	}
+	return c.job(id)
+}
+
+func jobStatus(c *invocation, m *message) (any, error) {
+	job, err := c.namedJob(m)
+	if err != nil {
+		return nil, err
+	}
+	response := value.MapOf("path", job.Path())
+	status, err := job.Status(c.ctx)
+	if status != nil {
+		response.Set("status", status)
+	}
+	return response, err
+}
+
+func removeJob(c *invocation, m *message) (any, error) {
+	job, err := c.namedJob(m)
+	if err != nil {
+		return nil, err
+	}
+	found, err := job.Remove(c.ctx)
+	return value.MapOf("path", job.Path(), "found", found), err
+}
+
+func stopJob(c *invocation, m *message) (any, error) {
+	job, err := c.namedJob(m)
+	if err != nil {
+		return nil, err
+	}
+	entry, running := c.runner.jobs.running.Load(job.ID)
+	if !running {
+		return job.Stop(c.ctx)
+	}
+	// An id alone must not reach the job of another host or user.
+	if status, err := job.Status(c.ctx); status == nil {
+		return false, err
+	}
+	attended := entry.(*taskJob)
+	attended.stop(errJobStopped)
+	select {
+	case <-attended.done:
+		return true, attended.err
+	case <-c.ctx.Done():
+		return nil, context.Cause(c.ctx)
+	}
+}

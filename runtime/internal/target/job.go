@@ -1,0 +1,239 @@
+package target
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+const (
+	// jobKey holds, in a job file, what troupe adds to Ansible's format.
+	jobKey = "troupe_job"
+	// jobFormat is the version of that addition.
+	jobFormat = 1
+	// jobGrace is how many seconds past its deadline a job may take to say how it ended.
+	jobGrace = 2
+	// TimeoutMessage is the msg of a job that reached its limit.
+	TimeoutMessage = "Timeout exceeded"
+)
+
+// Job is an async job of a target's user: a file that holds its state as JSON, as Ansible's do. While
+// it runs, its working files are beside it, named .ID.SUFFIX.
+type Job struct {
+	target *Target
+	// Dir is the async folder.
+	Dir, ID string
+	// Limit is how many seconds a job that is yet to start may take.
+	Limit int
+}
+
+// NewJobID returns an id in Ansible's form.
+func NewJobID() string { return fmt.Sprintf("j%d.%d", rand.Int64N(1e12), os.Getpid()) }
+
+// Job names a job, which need not exist.
+func (t *Target) Job(dir, id string) *Job { return &Job{target: t, Dir: dir, ID: id} }
+
+// Path is the job's file.
+func (j *Job) Path() string { return strings.TrimSuffix(j.Dir, "/") + "/" + j.ID }
+
+// valid reports whether the id names a file in the folder. Any other job does not exist.
+func (j *Job) valid() bool {
+	return j.ID != "" && j.ID != "." && j.ID != ".." && !strings.ContainsAny(j.ID, "/\x00")
+}
+
+// arguments are the job's file and the stem of its working files.
+func (j *Job) arguments(more ...string) []string {
+	return append([]string{anchored(j.Path()), anchored(strings.TrimSuffix(j.Dir, "/") + "/." + j.ID)}, more...)
+}
+
+// jobPrelude starts every script on a job. The runner counts as alive only while a process with its
+// id holds the job's pipe, so a reused id is never taken for it.
+const jobPrelude = `
+	file=$1 work=$2
+	shift 2
+	alive() {
+		{ read -r runner pid <"$work.pid"; } 2>/dev/null && [ "/proc/$runner/fd/9" -ef "$work.alive" ]
+	}
+	begin() {
+		[ -d "${file%/*}/" ] || mkdir -p "${file%/*}/" || { printf %sefolder "$mark"; exit 1; }
+		now=$(date +%s) && (umask 077; printf '%s, "since": %s, "deadline": %s}}\n' "$1" "$now" $((now + $2)) >"$file") || exit
+	}
+`
+
+var (
+	jobBeginScript  = fileScript(jobPrelude + `begin "$@"`)
+	jobStatusScript = fileScript(jobPrelude + `
+		alive && state=alive || state=gone
+		[ -f "$file" ] || exit 0
+		cat "$file" || exit
+		exec date "+${mark}t%s $state"
+`)
+	jobStopScript = fileScript(jobPrelude + `
+		[ -p "$work.alive" ] && [ ! -s "$work.pid" ] && sleep 1
+		alive || exit 0
+		exec 3<>"$work.alive" 4<"$work.alive" 3>&-
+		echo "$1" >"$work.end" || exit
+		kill -KILL "-$pid" || kill -KILL "$pid"
+		read -r nothing <&4
+		rm -f "$work.end" "$work.alive"
+		echo stopped
+`)
+	jobRemoveScript = fileScript(jobPrelude + `
+		[ ! -s "$work.pid" ] || alive || rm -f "$work.alive" "$work.pid" "$work.in" "$work.out" "$work.err"
+		[ -f "$file" ] || exit 0
+		rm -f "$file" && echo removed
+`)
+)
+
+func (j *Job) run(ctx context.Context, verb string, script Script) (Result, error) {
+	result, err := j.target.Run(ctx, script)
+	return result, cmp.Or(err, j.failure(verb, result))
+}
+
+func (j *Job) failure(verb string, result Result) error {
+	if result.ExitCode == 0 {
+		return nil
+	}
+	if bytes.Contains(result.Stdout, []byte(recordMark+"efolder")) {
+		return fmt.Errorf("could not create directory: %s - %s", j.Dir, bytes.TrimSpace(result.Stderr))
+	}
+	return fileError(verb, j.Path(), "", result)
+}
+
+// openJSON is the text of a result with the format's version, short of the closing brace.
+func openJSON(result *value.Map) (string, error) {
+	marked := result.Clone()
+	marked.Delete(jobKey)
+	marked.Set(jobKey, value.MapOf("version", jobFormat))
+	text, err := value.FormatJSON(marked, value.JSONOptions{ASCII: true})
+	return strings.TrimSuffix(text, "}"), err
+}
+
+// runningArguments are those of the shell function begin, which completes the file of a running job.
+func (j *Job) runningArguments() []string {
+	text, _ := openJSON(value.MapOf("started", true, "finished", false, "ansible_job_id", j.ID, "results_file", j.Path())) // Text always encodes.
+	return j.arguments(strings.TrimSuffix(text, "}"), strconv.Itoa(j.Limit))
+}
+
+// Begin records that the job is running, for a job that the controller attends to.
+func (j *Job) Begin(ctx context.Context) error {
+	_, err := j.run(ctx, "write", Script{Text: jobBeginScript, Args: j.runningArguments()})
+	return err
+}
+
+// Finish records the result of a job that has begun.
+func (j *Job) Finish(ctx context.Context, result *value.Map) error {
+	text, err := openJSON(result)
+	if err != nil {
+		return err
+	}
+	return j.despiteDrops(ctx, func() error {
+		content := strings.NewReader(text + "}\n")
+		return j.target.DoOne(ctx, &Write{Path: j.Path(), Content: content, Size: content.Size(), Mode: "600"})
+	})
+}
+
+// Status returns what the job's file says, with started and finished as booleans, or nil if there is no
+// such job.
+func (j *Job) Status(ctx context.Context) (*value.Map, error) {
+	if !j.valid() {
+		return nil, nil
+	}
+	result, err := j.run(ctx, "read", Script{Text: jobStatusScript, Args: j.arguments()})
+	if err != nil {
+		return nil, err
+	}
+	return j.readStatus(result.Stdout)
+}
+
+func (j *Job) readStatus(output []byte) (*value.Map, error) {
+	// The last mark is the script's, whatever the job printed.
+	at := bytes.LastIndex(output, []byte(recordMark+"t"))
+	if at < 0 {
+		return nil, nil
+	}
+	clock, state, _ := strings.Cut(strings.TrimSpace(string(output[at+len(recordMark)+1:])), " ")
+	now, _ := strconv.Atoi(clock)
+	status, err := readJobFile(output[:at], now, state == "alive")
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", j.Path(), err)
+	}
+	return status, nil
+}
+
+// readJobFile reads a job file of troupe's or Ansible's. now is the target's clock.
+func readJobFile(content []byte, now int, alive bool) (*value.Map, error) {
+	parsed, _ := value.ParseJSON(bytes.TrimPrefix(content, []byte("\ufeff")))
+	status, isMap := parsed.(*value.Map)
+	if !isMap { // It is still being written.
+		return value.MapOf("started", true, "finished", false), nil
+	}
+	own, _ := status.At(jobKey).(*value.Map)
+	status.Delete(jobKey)
+	if version, _ := own.At("version").(int); version > jobFormat {
+		return nil, fmt.Errorf("the job file has format %d, and this troupe reads up to %d", version, jobFormat)
+	}
+	flag := func(name string) bool {
+		set, _ := value.ParseBool(status.At(name))
+		return set
+	}
+	started, finished := !status.Has("started") || flag("started"), !status.Has("started") || flag("finished")
+	if deadline, limited := own.At("deadline").(int); limited && !finished && !alive && now > deadline+jobGrace {
+		finished = true
+		status.Update(value.MapOf("failed", true, "msg", TimeoutMessage))
+	}
+	status.Set("started", started)
+	status.Set("finished", finished)
+	return status, nil
+}
+
+// Stop kills a detached job's process group, and returns once the job reads as finished and failed.
+// It reports whether the job was running.
+func (j *Job) Stop(ctx context.Context) (bool, error) {
+	if !j.valid() {
+		return false, nil
+	}
+	result, err := j.run(ctx, "stop", Script{Text: jobStopScript, Args: j.arguments("The job was stopped")})
+	return len(result.Stdout) > 0, err
+}
+
+// Remove removes the job's file, and reports whether there was one.
+func (j *Job) Remove(ctx context.Context) (bool, error) {
+	if !j.valid() {
+		return false, nil
+	}
+	result, err := j.run(ctx, "remove", Script{Text: jobRemoveScript, Args: j.arguments()})
+	return len(result.Stdout) > 0, err
+}
+
+// despiteDrops repeats a request while the host is unreachable, for up to the job's limit.
+func (j *Job) despiteDrops(ctx context.Context, request func() error) error {
+	giveUp := time.Now().Add(time.Duration(j.Limit+jobGrace) * time.Second)
+	for pause := 100 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
+		err := request()
+		if _, unreachable := errors.AsType[*Unreachable](err); !unreachable || time.Now().After(giveUp) {
+			return err
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+func sleep(ctx context.Context, pause time.Duration) error {
+	select {
+	case <-time.After(pause):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
