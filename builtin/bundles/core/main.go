@@ -2,12 +2,14 @@
 package main
 
 import (
+	"github.com/troupe/troupe/builtin/commands"
 	"github.com/troupe/troupe/builtin/control"
 	"github.com/troupe/troupe/builtin/lookups"
 	troupe "github.com/troupe/troupe/sdk/go"
 )
 
 func init() {
+	troupe.Register("ansible.builtin", "", commands.Plugins...)
 	troupe.Register("ansible.builtin", "", control.Plugins...)
 	troupe.Register("ansible.builtin", "", lookups.Plugins...)
 }

@@ -120,16 +120,20 @@ _tr_launch() {
 # child, which tells that from an exit status above 128.
 _tr_supervise() {
 	exec 8>&1
-	_tr_complaint=$(
-		exec 2>&1 >&8
-		[ -n "$_tr_setsid" ] || set -m
+	{
+		[ -n "$_tr_setsid" ] || set -m 2>/dev/null
 		(_tr_launch "$@")
-		exit "$?"
-	)
-	_tr_status=$?
-	[ "$_tr_status" -gt 128 ] && [ -n "$_tr_complaint" ] && _tr_status=$((128 - _tr_status))
-	[ "$_tr_size" = 0 ] || cat >/dev/null
-	printf '%sexit %s\n' "$_tr_mark" "$_tr_status"
+		_tr_status=$?
+		[ "$_tr_size" = 0 ] || cat >/dev/null
+		echo "$_tr_status" >&2
+	} 2>&1 >&8 | {
+		IFS= read -r _tr_status || exit
+		while IFS= read -r _tr_line; do
+			_tr_status=$_tr_line
+			[ "$_tr_line" -gt 128 ] && _tr_status=$((128 - _tr_line))
+		done
+		printf '%sexit %s\n' "$_tr_mark" "$_tr_status"
+	}
 }
 
 _tr_feed() {

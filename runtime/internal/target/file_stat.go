@@ -20,8 +20,9 @@ var (
 		[ -r "$1" ] && [ -x "$1" ] || { printf %sedenied "$mark"; exit; }
 		find $2 "$1" -mindepth 1 $3 -exec stat -c "$format" {} +
 		[ "$?" != 127 ] || exit 127
-		find $2 "$1" -mindepth 1 $3 \( -type l ${2:+-o -exec test -L {} ;} \) \
-			-exec sh -c 'for f do printf %s "${0}n$f${0}l"; readlink "$f"; done' "$mark" {} +
+		links='for f do [ -L "$f" ] && printf %s "${0}n$f${0}l" && readlink "$f"; done'
+		[ -n "$2" ] && only= || only='-type l'
+		find $2 "$1" -mindepth 1 $3 $only -exec sh -c "$links" "$mark" {} +
 		[ -n "$4" ] || exit 0
 		command -v "$4" >/dev/null || exec "$4"
 		printf %sc "$mark"

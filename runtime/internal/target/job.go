@@ -88,7 +88,7 @@ var (
 		echo stopped
 `)
 	jobRemoveScript = fileScript(jobPrelude + `
-		[ ! -s "$work.pid" ] || alive || rm -f "$work.alive" "$work.pid" "$work.in" "$work.out" "$work.err"
+		[ ! -s "$work.pid" ] || alive || rm -f "$work.alive" "$work.pid" "$work.in" "$work.out" "$work.err" "$work.why"
 		[ -f "$file" ] || exit 0
 		rm -f "$file" && echo removed
 `)

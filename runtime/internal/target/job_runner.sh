@@ -42,9 +42,9 @@ _tr_job() {
 	_tr_now
 	_tr_start=$_tr_moment _tr_took=$_tr_clock
 	# A shell complains when a signal ends its child, which tells that from an exit status above 128.
-	_tr_complaint=$(
-		exec 2>&1 9>&-
+	{
 		(
+			exec 9>&-
 			read -r _tr_pid _tr_rest </proc/self/stat || _tr_pid=$(exec sh -c 'echo $PPID')
 			echo "$$ $_tr_pid" >"$_tr_work.pid"
 			exec <"$_tr_input" >"$_tr_work.out" 2>"$_tr_work.err"
@@ -55,10 +55,9 @@ _tr_job() {
 			eval "$_tr_env"
 			exec "$_tr_setsid" "$@"
 		)
-		exit "$?"
-	)
-	_tr_status=$?
-	[ "$_tr_status" -gt 128 ] && [ -n "$_tr_complaint" ] && _tr_status=$((128 - _tr_status))
+		_tr_status=$?
+	} 2>"$_tr_work.why"
+	[ "$_tr_status" -gt 128 ] && [ -s "$_tr_work.why" ] && _tr_status=$((128 - _tr_status))
 	_tr_now
 	_tr_took=$((_tr_clock > _tr_took ? _tr_clock - _tr_took : 0))
 	export LC_ALL=C
