@@ -1,0 +1,7 @@
+;; Replies with half a message.
+(module
+  (import "troupe1" "reply" (func $reply (param i32 i32)))
+  (memory (export "memory") 1)
+  (data (i32.const 0) "{\"ok\":{\"chang")
+  (func $run (export "troupe_run") (param $length i32)
+    (call $reply (i32.const 0) (i32.const 13))))
