@@ -13,7 +13,19 @@ type Plugin struct {
 	module   *module
 	spec     *Spec
 	fullName string
+	subject  any
 }
+
+// StandIn returns the plugin under another full name, for one that acts on
+// behalf of something else, which Subject then returns.
+func (p *Plugin) StandIn(fullName string, subject any) *Plugin {
+	standIn := *p
+	standIn.fullName, standIn.subject = fullName, subject
+	return &standIn
+}
+
+// Subject is what StandIn was given, or nil.
+func (p *Plugin) Subject() any { return p.subject }
 
 // Kind says where a playbook uses the plugin.
 func (p *Plugin) Kind() Kind { return p.spec.Kind }

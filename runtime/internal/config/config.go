@@ -24,7 +24,9 @@ type Config struct {
 	RolesPath       []string `name:"DEFAULT_ROLES_PATH" env:"ROLES_PATH" ini:"roles_path" default:"{{HOME}}/roles:/usr/share/ansible/roles:/etc/ansible/roles" as:"pathspec"`
 	CollectionsPath []string `name:"COLLECTIONS_PATHS" env:"COLLECTIONS_PATH" ini:"collections_path" default:"{{HOME}}/collections:/usr/share/ansible/collections" as:"pathspec"`
 	Library         []string `name:"DEFAULT_MODULE_PATH" env:"LIBRARY" ini:"library" default:"{{HOME}}/plugins/modules:/usr/share/ansible/plugins/modules" as:"pathspec"`
-	ModuleUtils     []string `name:"DEFAULT_MODULE_UTILS_PATH" env:"MODULE_UTILS" ini:"module_utils" default:"{{HOME}}/plugins/module_utils:/usr/share/ansible/plugins/module_utils" as:"pathspec"`
+	// AnsibleCore is the user's ansible-core, for the modules that need it. By default the PATH leads there.
+	AnsibleCore string   `env:"$TROUPE_ANSIBLE_CORE" ini:"troupe.ansible_core" as:"path"`
+	ModuleUtils []string `name:"DEFAULT_MODULE_UTILS_PATH" env:"MODULE_UTILS" ini:"module_utils" default:"{{HOME}}/plugins/module_utils:/usr/share/ansible/plugins/module_utils" as:"pathspec"`
 
 	Forks                 int      `name:"DEFAULT_FORKS" env:"FORKS" ini:"forks" default:"5"`
 	Strategy              string   `name:"DEFAULT_STRATEGY" env:"STRATEGY" ini:"strategy" default:"linear"`

@@ -62,7 +62,7 @@ func (c *invocation) checkArguments() error {
 	}
 	if c.isAction() {
 		c.outcome.NoLogValues = append(c.outcome.NoLogValues, checked.NoLogValues...)
-		if c.plugin.Spec().UsesTarget() && c.task.Verbosity >= 3 {
+		if c.plugin.Spec().UsesTarget() && c.plugin.Subject() == nil {
 			c.outcome.Invocation = value.MapOf("module_args", argspec.Hide(value.Untrust(spec.Complete(c.args)), checked.NoLogValues))
 		}
 	}

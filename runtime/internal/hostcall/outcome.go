@@ -18,7 +18,7 @@ type Outcome struct {
 	Warnings     []string
 	Deprecations []Deprecation
 	Diff         any
-	// Invocation is what -vvv shows, and may be nil below that.
+	// Invocation is what -vvv shows and what a loop's registered items keep. It is nil without a target.
 	Invocation *value.Map
 	// NoLogValues are the values of no_log options.
 	NoLogValues []string

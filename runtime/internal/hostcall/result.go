@@ -18,7 +18,7 @@ func (c *invocation) conclude(reply *value.Map) {
 		case strings.HasPrefix(name, "_ansible_"):
 		case name == "warnings":
 			for _, warning := range asList(v) {
-				o.Warnings = append(o.Warnings, value.Str(warning))
+				o.Warnings = append(o.Warnings, noticeText(warning))
 			}
 		case name == "deprecations":
 			for _, deprecation := range asList(v) {
@@ -65,15 +65,6 @@ func asList(v any) []any {
 		return list
 	}
 	return []any{v}
-}
-
-func deprecationOf(v any) Deprecation {
-	fields, ok := v.(*value.Map)
-	if !ok {
-		return Deprecation{Message: value.Str(v)}
-	}
-	m := &message{fields: fields}
-	return Deprecation{m.text("msg"), m.text("version"), m.text("date"), m.text("collection_name")}
 }
 
 // addLines adds KEY_lines, which thus need not travel from the guest.
@@ -123,6 +114,9 @@ func (c *invocation) sortFacts(facts *value.Map) {
 			return stranger.Check(plugins.VariablesSet, name) != nil ||
 				strings.HasPrefix(name, "ansible_") && stranger.Check(plugins.ConnectionSet, name) != nil
 		})
+		if isConnectionVariable(name) {
+			o.Warnings = append(o.Warnings, "Removed restricted key from module data: "+name)
+		}
 		switch {
 		case strings.HasPrefix(name, "_ansible_"):
 		case !confined:

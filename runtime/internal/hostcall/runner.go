@@ -16,6 +16,7 @@ import (
 	"github.com/troupe/troupe/runtime/internal/event"
 	"github.com/troupe/troupe/runtime/internal/jinja"
 	"github.com/troupe/troupe/runtime/internal/loader"
+	"github.com/troupe/troupe/runtime/internal/pymodule"
 	"github.com/troupe/troupe/runtime/internal/target"
 	"github.com/troupe/troupe/runtime/internal/value"
 )
@@ -27,6 +28,8 @@ type Options struct {
 	Files   *loader.Loader
 	Jinja   *jinja.Environment
 
+	// Python, if set, names the Python plugin behind a filter, test or lookup that troupe lacks.
+	Python *pymodule.Finder
 	// Inventory may be nil, as it is while the inventory itself is read.
 	Inventory Inventory
 	// Prompt shows text and reads a line. With a positive wait it instead returns "" after that long,
@@ -76,6 +79,8 @@ type Task struct {
 	Renderer *jinja.Renderer
 	// Target is called at most once for an action, and only if that needs it.
 	Target func() (*target.Target, error)
+	// HostVariable reads the variables of Host. Without it they are those of Renderer.
+	HostVariable target.Lookup
 	// Environment holds the NAME=VALUE entries of the environment keyword. Later ones win.
 	Environment []string
 
@@ -115,7 +120,7 @@ type Runner struct {
 func New(options Options) *Runner {
 	r := &Runner{options: options, calls: map[string]hostCall{}}
 	for _, family := range []map[string]hostCall{plainCalls(), regexCalls(), variableCalls(), templateCalls(),
-		actionCalls(), controllerFileCalls(), controllerProcessCalls(), targetCalls()} {
+		actionCalls(), moduleCalls(), controllerFileCalls(), controllerProcessCalls(), targetCalls()} {
 		maps.Copy(r.calls, family)
 	}
 	return r

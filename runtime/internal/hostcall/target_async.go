@@ -60,13 +60,9 @@ func (c *invocation) job(id string) (*target.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir := c.runner.options.Config.AsyncDir
-	chosen, err := c.renderer.Variable("ansible_async_dir")
-	if _, undefined := errors.AsType[*value.Undefined](err); err != nil && !undefined {
+	dir, err := c.hostSetting("ansible_async_dir", c.runner.options.Config.AsyncDir)
+	if err != nil {
 		return nil, err
-	}
-	if text, given := value.Text(chosen); given && text != "" {
-		dir = text
 	}
 	dir, err = t.Expand(c.ctx, dir, nil)
 	return t.Job(dir, id), err
@@ -172,7 +168,7 @@ func (c *invocation) poll(job *taskJob) (*value.Map, error) {
 		return nil, err
 	}
 	result := value.MapOf("started", true, "finished", true, "stdout", "", "stderr", "", "ansible_job_id", job.ID, "results_file", job.Path())
-	result.Update(status)
+	result.Update(withModuleResult(status))
 	if status.At("msg") == target.TimeoutMessage && !status.Has("rc") {
 		result = value.MapOf("failed", true, "async_result", result,
 			"msg", fmt.Sprintf("async task did not complete within the requested time - %ds", job.Limit))
@@ -185,7 +181,7 @@ func (c *invocation) poll(job *taskJob) (*value.Map, error) {
 
 func (c *invocation) await(job *taskJob) (*value.Map, error) {
 	switch {
-	case job.started && c.task.NoLog:
+	case job.started && (c.task.NoLog || c.plugin.Subject() != nil):
 		return job.Wait(c.ctx, nil)
 	case job.started:
 		return job.Wait(c.ctx, c.task.Live)

@@ -39,7 +39,7 @@ func (c *invocation) command(m *message) (target.Command, error) {
 	}
 	if !m.flag("verbatim") {
 		command.Env, command.SystemPath = slices.Concat(c.task.Environment, cLocale, m.texts("env")), true
-	} else if !c.task.NoLog {
+	} else if !c.task.NoLog && c.plugin.Subject() == nil {
 		command.Live = c.task.Live
 	}
 	if m.flag("bare") {

@@ -39,7 +39,7 @@ func jobStatus(c *invocation, m *message) (any, error) {
 	response := value.MapOf("path", job.Path())
 	status, err := job.Status(c.ctx)
 	if status != nil {
-		response.Set("status", status)
+		response.Set("status", withModuleResult(status))
 	}
 	return response, err
 }

@@ -38,10 +38,23 @@ func (t *templatePlugins) plugin(kind jinja.Kind, name string) (*plugins.Plugin,
 	return host.Find(plugins.Kind(kind), name)
 }
 
+// python returns an error if Ansible would run Python for a name, where troupe found plugin or nil.
+func (t *templatePlugins) python(kind jinja.Kind, name string, plugin *plugins.Plugin) error {
+	switch finder := t.runner.options.Python; {
+	case finder == nil:
+	case plugin == nil:
+		return finder.ControllerPlugin(string(kind), name)
+	case kind == jinja.KindLookup && plugin.Builtin():
+		return finder.ProjectLookup(name)
+	}
+	return nil
+}
+
 func (t *templatePlugins) Find(kind jinja.Kind, name string) (jinja.PluginInfo, bool) {
 	plugin, ok := t.plugin(kind, name)
 	if !ok {
-		return jinja.PluginInfo{}, false
+		// Its call is going to name the Python file, whatever the arguments are.
+		return jinja.PluginInfo{AcceptsUndefined: true}, t.python(kind, name, nil) != nil
 	}
 	return jinja.PluginInfo{InputKeys: plugin.Spec().InputKeys, AcceptsUndefined: plugin.Spec().AcceptsUndefined}, true
 }
@@ -52,6 +65,9 @@ func (t *templatePlugins) Call(ctx context.Context, call *jinja.PluginCall) (any
 
 func (t *templatePlugins) call(ctx context.Context, call *jinja.PluginCall, forLoop bool) (any, error) {
 	plugin, ok := t.plugin(call.Kind, call.Name)
+	if err := t.python(call.Kind, call.Name, plugin); err != nil {
+		return nil, err
+	}
 	if !ok {
 		return nil, fmt.Errorf("the %s plugin '%s' was not found", call.Kind, call.Name)
 	}

@@ -116,13 +116,8 @@ func (l *Loader) FindAction(name string, h *Heritage) (*plugins.Plugin, error) {
 		candidates = append(candidates, name)
 	}
 	for _, candidate := range candidates {
-		if collection, _, ok := splitCollection(candidate); ok {
-			if _, err := l.openCollection(collection, h.Play.Dir); err != nil {
-				return nil, err
-			}
-		}
-		if plugin, ok := l.Plugins.Find(plugins.Action, candidate); ok {
-			return plugin, nil
+		if plugin, err := l.findNamed(candidate, h.Play.Dir); plugin != nil || err != nil {
+			return plugin, err
 		}
 	}
 	return nil, nil
@@ -131,7 +126,7 @@ func (l *Loader) FindAction(name string, h *Heritage) (*plugins.Plugin, error) {
 func (p *parser) resolveAction(name string, origin value.Origin, h *Heritage) *plugins.Plugin {
 	plugin, err := p.FindAction(name, h)
 	if err != nil {
-		p.fail(err)
+		p.fail(&value.SourceError{Origin: origin, Err: err})
 	} else if plugin == nil {
 		var known []string
 		for _, plugin := range p.Plugins.List() {
@@ -139,7 +134,7 @@ func (p *parser) resolveAction(name string, origin value.Origin, h *Heritage) *p
 				known = append(known, plugin.Name())
 			}
 		}
-		unknown := origin.Errorf("couldn't resolve module/action '%s'", name).WithHint("`troupe plugin list` shows the actions there are")
+		unknown := origin.Errorf("couldn't resolve module/action '%s'", name).WithHint("%s", p.missingHint(name))
 		p.fail(suggest(unknown, shortName(name), known))
 	}
 	return plugin

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/troupe/troupe/plugins"
 	"github.com/troupe/troupe/runtime/internal/value"
 )
 
@@ -32,22 +31,12 @@ func collectionOf(path string) string {
 // openCollection loads the plugins of a collection and returns its folder, or "" if it is not
 // installed. dir is the playbook's folder.
 func (l *Loader) openCollection(name, dir string) (string, error) {
-	if name == "ansible.builtin" || name == "ansible.legacy" {
+	l.python().AddPlaybook(dir)
+	path := l.python().Collection(name)
+	if path == "" {
 		return "", nil
 	}
-	roots := append([]string{filepath.Join(dir, "collections")}, l.CollectionsPath...)
-	if before, _, inside := strings.Cut(dir, "/"+collectionsFolder+"/"); inside {
-		roots = append(roots, before)
-	}
-	for _, root := range roots {
-		if filepath.Base(root) != collectionsFolder {
-			root = filepath.Join(root, collectionsFolder)
-		}
-		if path := filepath.Join(root, strings.Replace(name, ".", "/", 1)); l.Files.IsDir(path) {
-			return path, l.loadPlugins(path)
-		}
-	}
-	return "", nil
+	return path, l.loadPlugins(path)
 }
 
 // actionGroup returns the full names of the actions in a group of a collection's meta/runtime.yml.
@@ -74,8 +63,8 @@ func (p *parser) actionGroup(name string, origin value.Origin, h *Heritage) []st
 			for _, extended := range listOf(dig(entry, "metadata", "extend_group")) {
 				add(qualify(extended))
 			}
-			if plugin, ok := p.Plugins.Find(plugins.Action, qualify(entry)); ok {
-				members = append(members, plugin.FullName())
+			if _, isName := value.Text(entry); isName {
+				members = append(members, p.fullName(qualify(entry)))
 			}
 		}
 	}

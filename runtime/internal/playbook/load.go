@@ -12,6 +12,7 @@ import (
 
 	"github.com/troupe/troupe/plugins"
 	"github.com/troupe/troupe/runtime/internal/loader"
+	"github.com/troupe/troupe/runtime/internal/pymodule"
 	"github.com/troupe/troupe/runtime/internal/value"
 )
 
@@ -22,6 +23,8 @@ var ErrNotFound = errors.New("could not be found")
 type Loader struct {
 	Files   *loader.Loader
 	Plugins *plugins.Host
+	// Python finds collections, and the modules that were written for Ansible. It may be nil.
+	Python *pymodule.Finder
 	// Render resolves a raw value with the variables that are known without a host.
 	Render func(at *Heritage, raw any) (any, error)
 	Warn   func(error)
@@ -32,6 +35,7 @@ type Loader struct {
 
 	// pluginDirs holds the outcome of loading each folder of plugins.
 	pluginDirs sync.Map
+	bridging   bridging
 }
 
 // parser is one call of a Loader. It goes on after a fault, so as to report them all.
@@ -102,7 +106,7 @@ func (l *Loader) Load(path string) (*Playbook, error) {
 // LoadPlay reads a play that no file holds, such as that of an ad hoc command.
 func (l *Loader) LoadPlay(fields *value.Map, dir string) (*Playbook, error) {
 	p := &parser{Loader: l}
-	if err := l.loadPlugins(dir); err != nil {
+	if err := l.addOwner(dir); err != nil {
 		return nil, err
 	}
 	play := p.play(fields, dir, &Heritage{}, nil)
@@ -126,7 +130,7 @@ func (p *parser) playbook(path string, origin value.Origin, outer *Heritage, var
 	if list, isList := raw.([]any); raw == nil || isList && len(list) == 0 {
 		p.fail(top.Errorf("a playbook must contain at least one play"))
 	}
-	if err := p.loadPlugins(dir); err != nil {
+	if err := p.addOwner(dir); err != nil {
 		p.fail(err)
 	}
 	if collection := collectionOf(path); collection != "" {

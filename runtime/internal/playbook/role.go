@@ -137,7 +137,7 @@ func (p *parser) role(use roleUse, outer *Heritage) (*Role, []Step) {
 		return nil, nil
 	}
 	role.Parent, role.Key = outer.Role, role.Path+value.Repr(use.identity)
-	if err := p.loadPlugins(role.Path); err != nil {
+	if err := p.addOwner(role.Path); err != nil {
 		p.fail(err)
 	}
 	metadata := p.roleMapping(role, "meta", roleUse{origin: use.origin})

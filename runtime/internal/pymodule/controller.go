@@ -1,0 +1,133 @@
+package pymodule
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// ControllerError is a plugin that Ansible would run as Python on the controller.
+type ControllerError struct{ Kind, Name, File string }
+
+func (e *ControllerError) Error() string {
+	return fmt.Sprintf("the %s plugin %s is Python that runs on the controller (%s), which troupe does not run; "+
+		"`troupe plugin new` starts a WebAssembly plugin to take its place", e.Kind, e.Name, e.File)
+}
+
+func refusal(kind, name, file string) error { return &ControllerError{kind, name, file} }
+
+func (f *Finder) pythonFiles(dir string) []string {
+	entries, _ := f.files.ReadDir(dir)
+	var paths []string
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasSuffix(name, ".py") && name != "__init__.py" {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
+}
+
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), ".py") }
+
+// automaticPlugins reports the plugins that Ansible would run without a playbook naming them.
+func (f *Finder) automaticPlugins(dir string) (warnings []error, err error) {
+	for _, path := range f.pythonFiles(filepath.Join(dir, "callback_plugins")) {
+		warnings = append(warnings, fmt.Errorf("the callback plugin %s is Python, which troupe does not run", path))
+	}
+	for _, path := range f.pythonFiles(filepath.Join(dir, "vars_plugins")) {
+		source, _ := f.files.ReadRaw(path)
+		if !regexp.MustCompile(`REQUIRES_(ENABLED|WHITELIST)\s*=\s*True`).Match(source) {
+			err = errors.Join(err, refusal("vars", stem(path), path))
+		}
+	}
+	return warnings, err
+}
+
+// ProjectLookup returns a *ControllerError if a project's own Python lookup takes a name, even from
+// a built-in.
+func (f *Finder) ProjectLookup(name string) error {
+	if collection, _ := splitName(name); collection != legacyCollection {
+		return nil
+	}
+	return f.remembered("project lookup", "lookup", name, func() string { return f.inProjects("lookup", name) })
+}
+
+// ControllerPlugin returns a *ControllerError if Python has a filter, test or lookup of this name.
+func (f *Finder) ControllerPlugin(kind, name string) error {
+	return f.remembered(kind, kind, name, func() string {
+		for range maxRedirects {
+			collection, rest := splitName(name)
+			if collection == legacyCollection {
+				if path := f.inProjects(kind, name); path != "" {
+					return path
+				}
+				collection = builtinCollection
+			}
+			entry, _ := f.routing(collection, kind, rest)
+			if name = text(entry, "redirect"); name != "" {
+				continue
+			}
+			if root := f.Collection(collection); root != "" {
+				return f.provider(filepath.Join(root, "plugins", kind), kind, rest)
+			}
+			break
+		}
+		return ""
+	})
+}
+
+// maxRedirects ends a circle of redirects.
+const maxRedirects = 20
+
+func (f *Finder) remembered(search, kind, name string, find func() string) error {
+	key := [2]string{search, name}
+	f.mutex.Lock()
+	path, known := f.controller[key]
+	f.mutex.Unlock()
+	if !known {
+		path = find()
+		f.mutex.Lock()
+		f.controller[key] = path
+		f.mutex.Unlock()
+	}
+	if path == "" {
+		return nil
+	}
+	return refusal(kind, name, path)
+}
+
+func (f *Finder) inProjects(kind, name string) string {
+	_, rest := splitName(name)
+	f.mutex.Lock()
+	owners := slices.Clip(f.owners)
+	f.mutex.Unlock()
+	for _, owner := range owners {
+		if path := f.provider(filepath.Join(owner, kind+"_plugins"), kind, rest); path != "" {
+			return path
+		}
+	}
+	return ""
+}
+
+// provider returns the file in dir that offers a name. A lookup is named by its file. A filter or
+// test is a key in a table that only Python could evaluate, so a file that looks like it has it does.
+func (f *Finder) provider(dir, kind, name string) string {
+	paths := f.pythonFiles(dir)
+	if at := slices.IndexFunc(paths, func(path string) bool { return stem(path) == name }); at >= 0 {
+		return paths[at]
+	}
+	if kind == "lookup" || paths == nil {
+		return ""
+	}
+	quoted := regexp.QuoteMeta(strings.ToValidUTF8(name, ""))
+	key := regexp.MustCompile(`['"]` + quoted + `['"]\s*:|\b` + quoted + `\s*=\s*` + `(self\.)?` + quoted + `\b|\bdef ` + quoted + `\(`)
+	for _, path := range paths {
+		if source, _ := f.files.ReadRaw(path); key.Match(source) {
+			return path
+		}
+	}
+	return ""
+}

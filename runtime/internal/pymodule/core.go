@@ -1,0 +1,87 @@
+package pymodule
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const coreAdvice = "install ansible-core 2.19 or later (pipx install ansible-core), or set TROUPE_ANSIBLE_CORE to its ansible folder"
+
+// Core is the user's own ansible-core.
+type Core struct {
+	// Dir is the folder of the Python package, which holds module_utils.
+	Dir, Version string
+}
+
+// FindCore returns the ansible-core in or below a configured folder, or without one that of the
+// first ansible on the PATH that has any. It returns nil if there is none.
+func FindCore(configured string) *Core {
+	if configured != "" {
+		return firstCore(append([]string{configured, filepath.Join(configured, "ansible")}, packagesBelow(configured, "")...))
+	}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		script, err := filepath.EvalSymlinks(filepath.Join(dir, "ansible"))
+		if err != nil || !filepath.IsAbs(script) {
+			continue
+		}
+		// A link to troupe leads to no script.
+		command := shebang(start(script))
+		if len(command) == 0 {
+			continue
+		}
+		python := filepath.Base(command[0])
+		candidates := packagesBelow(filepath.Dir(filepath.Dir(script)), python)
+		if strings.HasPrefix(python, "python") {
+			candidates = append(candidates, packagesBelow(filepath.Dir(filepath.Dir(command[0])), python)...)
+		}
+		if core := firstCore(candidates); core != nil {
+			return core
+		}
+	}
+	return nil
+}
+
+func start(path string) []byte {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	text, _ := io.ReadAll(io.LimitReader(file, 512))
+	return text
+}
+
+// shebang returns the words of a script's first line.
+func shebang(source []byte) []string {
+	line, _, _ := bytes.Cut(bytes.TrimPrefix(source, []byte("\ufeff")), []byte("\n"))
+	if command, ok := bytes.CutPrefix(line, []byte("#!")); ok {
+		return strings.Fields(string(command))
+	}
+	return nil
+}
+
+// packagesBelow lists where an installation prefix, or a checkout, may hold the package.
+func packagesBelow(prefix, python string) []string {
+	installed, _ := filepath.Glob(filepath.Join(prefix, "lib*", "python3*", "*-packages", "ansible"))
+	slices.Reverse(installed)
+	return slices.Concat([]string{filepath.Join(prefix, "lib", python, "site-packages", "ansible")}, installed,
+		[]string{filepath.Join(prefix, "lib", "ansible")})
+}
+
+func firstCore(candidates []string) *Core {
+	for _, dir := range candidates {
+		release, err := os.ReadFile(filepath.Join(dir, "release.py"))
+		if err != nil {
+			continue
+		}
+		if version := regexp.MustCompile(`(?m)^__version__ = ['"]([\w.+-]+)['"]`).FindSubmatch(release); version != nil {
+			return &Core{Dir: dir, Version: string(version[1])}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+# The entry of a module's archive, after a line that sets MODULE. The arguments come on stdin.
+import os
+import sys
+
+
+def unpack(archive):
+    """Return a folder with the archive's content. There, unlike in a zip file, bytecode is kept."""
+    folder = archive + ".d"
+    if not os.path.isdir(folder):
+        import shutil
+        import tempfile
+        import zipfile
+
+        fresh = tempfile.mkdtemp(dir=os.path.dirname(archive))
+        try:
+            with zipfile.ZipFile(archive) as content:
+                content.extractall(fresh)
+            os.rename(fresh, folder)
+        except OSError:
+            shutil.rmtree(fresh, ignore_errors=True)
+            if not os.path.isdir(folder):
+                raise
+    # What has not been used for a month is removed.
+    os.utime(archive, None)
+    os.utime(folder, None)
+    return folder
+
+
+def run():
+    arguments = getattr(sys.stdin, "buffer", sys.stdin).read()
+    folder = sys.path[0] = unpack(os.path.abspath(sys.argv[0]))
+
+    import runpy
+    from ansible.module_utils import basic
+
+    basic._ANSIBLE_ARGS = arguments
+    basic._ANSIBLE_PROFILE = "legacy"
+    # A module that starts again under another interpreter reads these two.
+    known = {"_module_fqn": MODULE, "_modlib_path": folder}
+    runpy.run_module(MODULE, init_globals=known, run_name="__main__", alter_sys=True)
+    raise RuntimeError("New-style module did not handle its own exit.")
+
+
+def report(error):
+    import json
+    import traceback
+
+    result = {"failed": True, "msg": "Task failed: Module failed: %s" % (str(error) or type(error).__name__)}
+    result["exception"] = traceback.format_exc()
+    sys.stdout.write("\n%s\n" % json.dumps(result))
+    sys.exit(1)
+
+
+try:
+    run()
+except Exception as error:
+    report(error)
