@@ -24,19 +24,25 @@ type host struct {
 	// idle has the most recently used shell last.
 	idle []*shell
 	busy map[*shell]bool
-	// warming holds a channel for each shell that Warm is starting, closed when it is there.
-	warming map[Become]chan struct{}
+	// warming holds the shells that Warm is starting.
+	warming map[Become]*warmUp
 	// generation grows when kept shells no longer stand for a new one.
 	generation int
 }
 
+// A warmUp closes done once its shell is idle, or err is set.
+type warmUp struct {
+	done chan struct{}
+	err  error
+}
+
 func newHost(p *Pool, login Login) *host {
-	h := &host{pool: p, login: login, busy: map[*shell]bool{}, warming: map[Become]chan struct{}{}}
+	h := &host{pool: p, login: login, busy: map[*shell]bool{}, warming: map[Become]*warmUp{}}
 	h.environments.Store(new(sync.Map))
 	if login.Connection == "local" {
 		h.transport = localTransport{dir: login.Dir}
 	} else {
-		h.transport = &sshTransport{dialer: p.ssh, login: login}
+		h.transport = newSSHTransport(p.ssh, func(ctx context.Context) (*route, error) { return p.ssh.routeTo(ctx, login) })
 	}
 	return h
 }
@@ -50,7 +56,11 @@ func (h *host) acquire(ctx context.Context, become Become) (*shell, error) {
 	h.mu.Unlock()
 	if warming != nil {
 		select {
-		case <-warming:
+		case <-warming.done:
+			// Trying again would double the wait for a dead host, and the count of wrong passwords.
+			if warming.err != nil {
+				return nil, warming.err
+			}
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
@@ -105,16 +115,19 @@ func (h *host) start(ctx context.Context, become Become, generation int) (*shell
 	return s, nil
 }
 
-func (h *host) warm(ctx context.Context, become Become) error {
+func (h *host) warm(ctx context.Context, become Become) (err error) {
 	h.mu.Lock()
 	if h.warming[become] == nil {
-		done := make(chan struct{})
-		h.warming[become] = done
+		warming := &warmUp{done: make(chan struct{})}
+		h.warming[become] = warming
 		defer func() {
 			h.mu.Lock()
 			defer h.mu.Unlock()
 			delete(h.warming, become)
-			close(done)
+			if ctx.Err() == nil {
+				warming.err = err
+			}
+			close(warming.done)
 		}()
 	}
 	h.mu.Unlock()

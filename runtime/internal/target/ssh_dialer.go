@@ -1,0 +1,225 @@
+package target
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/troupe/troupe/runtime/internal/target/sshconfig"
+)
+
+const (
+	// maxHandshakes stays below the ten unauthenticated connections at which sshd starts to drop them.
+	maxHandshakes = 8
+	// maxDrops is how often a login that sshd dropped unheard is repeated.
+	maxDrops = 4
+	// authTimeout is sshd's own default limit.
+	authTimeout = 2 * time.Minute
+)
+
+// sshDialer makes the SSH connections of a pool.
+type sshDialer struct {
+	pool     *Pool
+	client   func() *sshconfig.Client
+	hostKeys hostKeyStore
+	keys     privateKeys
+	asking   sync.Mutex
+	// handshakes holds a semaphore for each address, and jumps an *sshTransport for each jump host.
+	handshakes, jumps sync.Map
+}
+
+func newSSHDialer(p *Pool) *sshDialer {
+	return &sshDialer{pool: p, hostKeys: hostKeyStore{loaded: map[string]loadedHostKeys{}}, client: sync.OnceValue(func() *sshconfig.Client {
+		client := &sshconfig.Client{Home: os.Getenv("HOME"), SystemDir: "/etc/ssh"}
+		account, err := p.account()
+		if err != nil {
+			return client
+		}
+		// ssh goes by the account alone, so a HOME that was not set up for SSH must not hide that.
+		if _, err := os.Stat(filepath.Join(client.Home, ".ssh")); err != nil || client.Home == "" {
+			client.Home = account.HomeDir
+		}
+		client.User = account.Username
+		return client
+	})}
+}
+
+func (d *sshDialer) close() {
+	for _, jump := range d.jumps.Range {
+		jump.(*sshTransport).close()
+	}
+}
+
+func (d *sshDialer) ask(ctx context.Context, question string, secret bool) (string, error) {
+	d.asking.Lock()
+	defer d.asking.Unlock()
+	return d.pool.options.Prompt(ctx, question, secret)
+}
+
+// refusal is a host's answer to the user's credentials, which another try would not change.
+type refusal struct{ error }
+
+// dropped is a connection that was closed before the host had shown its key.
+type dropped struct{ error }
+
+// connect logs in, with the retries that the route asks for.
+func (d *sshDialer) connect(ctx context.Context, r *route) (*sshConnection, error) {
+	for retries, attempts, drops := 0, 1, 0; ; {
+		c, err := d.login(ctx, r)
+		_, refused := errors.AsType[refusal](err)
+		_, wasDropped := errors.AsType[dropped](err)
+		var pause time.Duration
+		switch {
+		case err == nil:
+			return c, nil
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case refused:
+			return nil, err
+		case wasDropped && r.proxyCommand == "" && drops < maxDrops:
+			drops++
+			pause = rand.N(100 * time.Millisecond << drops)
+		case attempts < r.attempts:
+			attempts++
+			pause = time.Second
+		case retries < r.login.Retries:
+			pause = min(time.Second<<min(retries, 5)-time.Second, 30*time.Second)
+			retries++
+		default:
+			return nil, err
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return nil, err
+		}
+	}
+}
+
+var errTimedOut = errors.New("Connection timed out") //nolint:staticcheck // ssh's words.
+
+func (d *sshDialer) login(ctx context.Context, r *route) (*sshConnection, error) {
+	known, err := d.hostKeys.load(r.hostKeys)
+	if err != nil {
+		return nil, err
+	}
+	var jump *sshConnection
+	if r.via != nil {
+		shared, _ := d.jumps.LoadOrStore(r.via.identity, newSSHTransport(d, func(context.Context) (*route, error) { return r.via, nil }))
+		if jump, err = shared.(*sshTransport).connection(ctx, false); err != nil {
+			return nil, fmt.Errorf("the jump host %s: %w", r.via.host, cmp.Or(errors.Unwrap(err), err))
+		}
+	}
+	slots, _ := d.handshakes.LoadOrStore(r.address(), make(chan struct{}, maxHandshakes))
+	select {
+	case slots.(chan struct{}) <- struct{}{}:
+		defer func() { <-slots.(chan struct{}) }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+
+	// Not every kind of connection has deadlines, so time runs out by closing it.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	timer := time.AfterFunc(r.timeout, func() { cancel(errTimedOut) })
+	defer timer.Stop()
+	conn, err := d.open(ctx, r, jump)
+	if err != nil {
+		return nil, connectError(r, errors.Join(context.Cause(ctx), err))
+	}
+	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
+
+	auth := &authentication{ctx: ctx, dialer: d, route: r, patiently: func(wait func()) {
+		timer.Stop()
+		defer timer.Reset(authTimeout)
+		wait()
+	}}
+	defer auth.close()
+	var shown ssh.PublicKey
+	heard := &heardConn{Conn: conn}
+	client, channels, requests, err := ssh.NewClientConn(heard, r.address(), &ssh.ClientConfig{
+		Config: r.algorithms, User: r.user, Auth: auth.methods(), HostKeyAlgorithms: r.hostKeys.preferredAlgorithms(known),
+		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) (err error) {
+			if shown == nil {
+				shown = key
+				auth.patiently(func() { auth.suspect, err = d.verifyHostKey(ctx, r.hostKeys, key) })
+			} else if !bytes.Equal(shown.Marshal(), key.Marshal()) {
+				err = hostKeyError("the host showed another key when the session's keys were renewed")
+			}
+			return err
+		},
+	})
+	if !keep() {
+		return nil, connectError(r, context.Cause(ctx))
+	}
+	if err != nil {
+		return nil, auth.explain(err, conn, shown != nil)
+	}
+	return newSSHConnection(ssh.NewClient(client, channels, requests), heard, r, auth.suspect), nil
+}
+
+func (d *sshDialer) open(ctx context.Context, r *route, jump *sshConnection) (net.Conn, error) {
+	if jump != nil {
+		return jump.client.DialContext(ctx, "tcp", r.address())
+	}
+	if r.proxyCommand != "" {
+		return startProxy(r.proxyCommand)
+	}
+	dialer := net.Dialer{KeepAlive: -1} // ServerAliveInterval decides when a host counts as gone.
+	if r.bindAddress != "" {
+		local, err := net.ResolveTCPAddr(r.network, net.JoinHostPort(r.bindAddress, "0"))
+		if err != nil {
+			return nil, err
+		}
+		dialer.LocalAddr = local
+	}
+	return dialer.DialContext(ctx, r.network, r.address())
+}
+
+// connectError is worded as ssh's, which playbooks and people search for.
+func connectError(r *route, err error) error {
+	reason := err.Error()
+	if errors.Is(err, errTimedOut) {
+		reason = errTimedOut.Error()
+	} else if unresolved, ok := errors.AsType[*net.DNSError](err); ok {
+		return fmt.Errorf("ssh: Could not resolve hostname %s: %s", r.host, unresolved.Err)
+	} else if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		reason = strings.ToUpper(errno.Error()[:1]) + errno.Error()[1:]
+	}
+	return fmt.Errorf("ssh: connect to host %s port %d: %s", r.host, r.port, reason)
+}
+
+func (a *authentication) explain(err error, conn net.Conn, keyShown bool) error {
+	r := a.route
+	if unverified, ok := errors.AsType[hostKeyError](err); ok {
+		return refusal{unverified}
+	}
+	if text := err.Error(); strings.Contains(text, "unable to authenticate") || strings.Contains(text, "authentication failures") {
+		text = fmt.Sprintf("%s@%s: Permission denied (%s).", r.user, r.host, strings.Join(r.auth.methods, ","))
+		denied := errors.New(strings.Join(append([]string{text}, a.notes...), "\n"))
+		if a.sentPassword {
+			return refusal{fmt.Errorf("Invalid/incorrect password: %w", denied)} //nolint:staticcheck // Ansible's words.
+		}
+		return denied // A new machine's keys may still be on their way.
+	}
+	if proxy, ok := conn.(*proxyConn); ok {
+		if said := proxy.complaint(); said != "" {
+			return fmt.Errorf("the ProxyCommand ended: %s", said)
+		}
+	}
+	if !keyShown && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)) {
+		return dropped{fmt.Errorf("Connection closed by %s port %d", r.host, r.port)} //nolint:staticcheck // ssh's words.
+	}
+	return err
+}

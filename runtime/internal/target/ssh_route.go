@@ -1,0 +1,197 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/troupe/troupe/runtime/internal/target/sshconfig"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// maxJumps ends a ProxyJump that leads back to itself.
+const maxJumps = 8
+
+// A route is everything that it takes to log in to one host.
+type route struct {
+	// login holds the secrets. For a jump host it is empty.
+	login      Login
+	host, user string
+	port       int
+
+	network, bindAddress string
+	proxyCommand         string
+	// via is the last jump host, and identity tells routes apart that cannot share a connection.
+	via      *route
+	identity string
+
+	timeout, aliveInterval time.Duration
+	aliveCount, attempts   int
+	algorithms             ssh.Config
+	hostKeys               hostKeyPolicy
+	auth                   authPolicy
+	// forwardedAgent is the socket to forward, and env the variables to send.
+	forwardedAgent string
+	env            []string
+}
+
+func (r *route) address() string { return net.JoinHostPort(r.host, strconv.Itoa(r.port)) }
+
+// sshArguments are those that Ansible would give ssh, in its order, since the first value wins.
+func sshArguments(login Login) ([]string, error) {
+	var own []string
+	if login.SkipHostKeyCheck {
+		own = append(own, "-o", "StrictHostKeyChecking=no")
+	}
+	if login.Port != 0 {
+		own = append(own, "-p", strconv.Itoa(login.Port))
+	}
+	if login.PrivateKeyFile != "" {
+		own = append(own, "-i", login.PrivateKeyFile)
+	}
+	if login.PrivateKey != "" {
+		own = append(own, "-o", "IdentitiesOnly=yes")
+	}
+	if login.Password == "" {
+		own = append(own, "-o", "KbdInteractiveAuthentication=no", "-o", "PasswordAuthentication=no", "-o", "PreferredAuthentications=publickey")
+	}
+	if login.User != "" {
+		own = append(own, "-l", login.User)
+	}
+	own = append(own, "-o", "ConnectTimeout="+strconv.Itoa(int(login.Timeout.Seconds())))
+	var given [3][]string
+	for i, text := range []string{login.SSHArgs, login.SSHCommonArgs, login.SSHExtraArgs} {
+		var err error
+		if given[i], err = value.ShellSplit(text); err != nil {
+			return nil, fmt.Errorf("%s: %w", []string{"ssh_args", "ssh_common_args", "ssh_extra_args"}[i], err)
+		}
+	}
+	return slices.Concat(given[0], own, given[1], given[2]), nil
+}
+
+func (d *sshDialer) routeTo(ctx context.Context, login Login) (*route, error) {
+	if login.SSHExecutable != "" && login.SSHExecutable != "ssh" {
+		d.pool.warn("ssh_executable is not honoured: troupe has an SSH client of its own")
+	}
+	if login.PKCS11Provider != "" {
+		d.pool.warn("pkcs11_provider is not honoured: add the token's key to an agent with ssh-add -s")
+	}
+	arguments, err := sshArguments(login)
+	if err != nil {
+		return nil, err
+	}
+	return d.resolve(ctx, login, arguments, login.Host, 0)
+}
+
+func (d *sshDialer) resolve(ctx context.Context, login Login, arguments []string, destination string, jumps int) (*route, error) {
+	o, err := d.client().Resolve(ctx, arguments, destination)
+	if err != nil {
+		return nil, err
+	}
+	d.warnOfUnhonoured(o)
+	safe, unsafe := ssh.SupportedAlgorithms(), ssh.InsecureAlgorithms()
+	r := &route{
+		login: login, host: o.HostName(), user: o.User(), port: o.Port(),
+		network:     map[string]string{"any": "tcp", "inet": "tcp4", "inet6": "tcp6"}[o.Choice("addressfamily", "any", "inet", "inet6")],
+		bindAddress: o.Text("bindaddress", ""), identity: strings.Join(append(slices.Clone(arguments), destination), "\x00"),
+		timeout:       cmp.Or(o.Duration("connecttimeout", 0), login.Timeout),
+		aliveInterval: o.Duration("serveraliveinterval", 30*time.Second), attempts: o.Number("connectionattempts", 1),
+		algorithms: ssh.Config{
+			Ciphers:      o.Algorithms("ciphers", safe.Ciphers, slices.Concat(safe.Ciphers, unsafe.Ciphers)),
+			KeyExchanges: o.Algorithms("kexalgorithms", safe.KeyExchanges, slices.Concat(safe.KeyExchanges, unsafe.KeyExchanges, []string{"curve25519-sha256@libssh.org"})),
+			MACs:         o.Algorithms("macs", safe.MACs, slices.Concat(safe.MACs, unsafe.MACs)),
+		},
+		hostKeys: readHostKeyPolicy(o), auth: readAuthPolicy(o), env: sentEnvironment(o),
+	}
+	// ssh sends no keepalives unasked, so those of troupe's own choosing must be patient.
+	if r.aliveCount = o.Number("serveralivecountmax", 3); o.Text("serveraliveinterval", "")+o.Text("serveralivecountmax", "") == "" {
+		r.aliveCount = 10
+	}
+	switch forward := o.Text("forwardagent", "no"); strings.ToLower(forward) {
+	case "no", "false":
+	case "yes", "true":
+		r.forwardedAgent = r.auth.agent
+	default:
+		r.forwardedAgent = agentSocket(o, "forwardagent")
+	}
+	if command := o.Option("proxycommand").Rest; command != "" && !strings.EqualFold(command, "none") {
+		r.proxyCommand, err = o.Command(command)
+	}
+	if hops := o.Text("proxyjump", "none"); !strings.EqualFold(hops, "none") {
+		r.via, err = d.resolveJump(ctx, r, o, o.ExpandTokens(hops), jumps+1)
+	}
+	return r, cmp.Or(err, o.Err())
+}
+
+// resolveJump returns the route to the last of the hops. As with ssh, only -F carries over to them.
+func (d *sshDialer) resolveJump(ctx context.Context, to *route, o *sshconfig.Options, hops string, jumps int) (*route, error) {
+	if jumps > maxJumps {
+		return nil, fmt.Errorf("%s: ProxyJump leads through more than %d hosts", o.Option("proxyjump").Place, maxJumps)
+	}
+	var arguments []string
+	if o.File != "" {
+		arguments = append(arguments, "-F", o.File)
+	}
+	if comma := strings.LastIndexByte(hops, ','); comma >= 0 {
+		arguments, hops = append(arguments, "-J", hops[:comma]), hops[comma+1:]
+	}
+	hop := strings.TrimPrefix(hops, "ssh://")
+	at := strings.LastIndexByte(hop, '@') + 1
+	host, port, err := net.SplitHostPort(hop[at:])
+	if err != nil {
+		host = strings.Trim(hop[at:], "[]")
+	} else {
+		arguments = append(arguments, "-p", port)
+	}
+	return d.resolve(ctx, Login{Timeout: to.timeout}, arguments, hop[:at]+host, jumps)
+}
+
+func sentEnvironment(o *sshconfig.Options) []string {
+	var patterns, env []string
+	for _, word := range o.Option("sendenv").Words {
+		if cleared, clears := strings.CutPrefix(word, "-"); clears {
+			patterns = slices.DeleteFunc(patterns, func(p string) bool { return sshconfig.Matches(p, []string{cleared}) })
+		} else {
+			patterns = append(patterns, word)
+		}
+	}
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); sshconfig.Matches(name, patterns) {
+			env = append(env, entry)
+		}
+	}
+	return append(env, o.Option("setenv").Words...)
+}
+
+var (
+	honouredOptions = strings.Fields(`addressfamily batchmode bindaddress certificatefile ciphers connectionattempts
+		connecttimeout forwardagent globalknownhostsfile hashknownhosts hostkeyalgorithms hostkeyalias hostname
+		identitiesonly identityagent identityfile kbdinteractiveauthentication kexalgorithms macs passwordauthentication
+		port preferredauthentications proxycommand proxyjump pubkeyauthentication sendenv serveralivecountmax
+		serveraliveinterval setenv stricthostkeychecking tag user userknownhostsfile`)
+	// mootOptions tune ssh itself, and cannot change what a task does.
+	mootOptions = strings.Fields(`addkeystoagent clearallforwardings compression compressionlevel controlmaster controlpath
+		controlpersist enableescapecommandline escapechar exitonforwardfailure fingerprinthash forwardx11timeout
+		forwardx11trusted ignoreunknown ipqos loglevel logverbose numberofpasswordprompts obscurekeystroketiming protocol
+		rekeylimit syslogfacility tcpkeepalive updatehostkeys usekeychain useroaming visualhostkey warnweakcrypto xauthlocation`)
+)
+
+func (d *sshDialer) warnOfUnhonoured(o *sshconfig.Options) {
+	for _, keyword := range o.Keywords() {
+		option := o.Option(keyword)
+		// Turning off what troupe lacks changes nothing, and neither does allowing more kinds of key.
+		idle := slices.Contains([]string{"no", "none", "false"}, strings.ToLower(option.Words[0])) ||
+			keyword == "pubkeyacceptedalgorithms" && strings.HasPrefix(option.Rest, "+")
+		if !idle && !option.System && !slices.Contains(honouredOptions, keyword) && !slices.Contains(mootOptions, keyword) {
+			d.pool.warn(fmt.Sprintf("the SSH option %s is not honoured (%s)", option.Name, option.Place))
+		}
+	}
+}
