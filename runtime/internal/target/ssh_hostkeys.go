@@ -45,7 +45,9 @@ func readHostKeyPolicy(o *sshconfig.Options) hostKeyPolicy {
 		hash:        o.Flag("hashknownhosts", false),
 		algorithms:  o.Algorithms("hostkeyalgorithms", slices.Concat(plainHostKeys, certified), supported),
 	}
-	if alias := o.Text("hostkeyalias", ""); alias != "" {
+	if alias := o.Text("hostkeyalias", ""); strings.HasPrefix(alias, "[") {
+		p.address = strings.ToLower(alias)
+	} else if alias != "" {
 		p.address = net.JoinHostPort(strings.ToLower(alias), "22")
 	}
 	if p.strictness == "ask" && o.Flag("batchmode", false) {
