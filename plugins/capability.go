@@ -3,6 +3,7 @@ package plugins
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Capability names a family of host calls. None implies another.
@@ -31,9 +32,20 @@ const (
 )
 
 // Rule decides whether a plugin may use a capability on a resource: a path, a
-// variable's name or an address, or "" where the call has none. It is called
-// concurrently.
+// program, a name or HOST:PORT. A path on the controller has its links resolved.
+// The resource "" asks whether the plugin has the capability for anything. It is
+// called concurrently.
 type Rule func(plugin *Plugin, capability Capability, resource string) bool
+
+// IsCredential reports whether a variable may hold a password or key, or other
+// variables. A Rule gives such a one only by its name, never by a wildcard.
+func IsCredential(name string) bool {
+	name = strings.ToLower(name)
+	holds := func(word string) bool { return strings.Contains(name, word) }
+	return slices.Contains([]string{"vars", "hostvars", "ansible_delegated_vars", "environment"}, name) ||
+		slices.ContainsFunc([]string{"password", "passwd", "passphrase", "secret", "token", "private_key", "api_key", "credential"}, holds) ||
+		strings.HasSuffix(name, "_pass") || strings.HasPrefix(name, "vault_")
+}
 
 // DeniedError is a host call that was refused.
 type DeniedError struct {

@@ -41,6 +41,9 @@ func (c *invocation) decide(capability plugins.Capability, resource string) erro
 	if isPath(twin) && resource != "" && !filepath.IsAbs(resource) {
 		resource = t.Settings().Dir + "/" + resource
 	}
+	if twin == plugins.ControllerExec {
+		resource = "/bin/sh" // which runs every command, and so must be what is granted
+	}
 	// The manifest need not foresee a local target; the operator must.
 	return c.ask((*plugins.Plugin).CheckGrant, twin, resource)
 }
@@ -49,10 +52,23 @@ func isPath(capability plugins.Capability) bool {
 	return capability == plugins.ControllerRead || capability == plugins.ControllerWrite
 }
 
-func (c *invocation) ask(rule func(*plugins.Plugin, plugins.Capability, string) error, capability plugins.Capability, resource string) error {
+// question is Plugin.Check or Plugin.CheckGrant.
+type question func(*plugins.Plugin, plugins.Capability, string) error
+
+func (c *invocation) ask(rule question, capability plugins.Capability, resource string) error {
 	if isPath(capability) && resource != "" {
+		// A write may replace a link instead of following it, so the link's own place counts too.
+		if folder, name := filepath.Split(resource); capability == plugins.ControllerWrite && c.confined() {
+			if err := c.askAll(rule, capability, filepath.Join(realPath(folder), name)); err != nil {
+				return err
+			}
+		}
 		resource = c.checkedPath(resource)
 	}
+	return c.askAll(rule, capability, resource)
+}
+
+func (c *invocation) askAll(rule question, capability plugins.Capability, resource string) error {
 	if err := rule(c.plugin, capability, resource); err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ var stepCalls = map[string]stepCall{
 // targetCalls are the calls that act on the task's host.
 func targetCalls() map[string]hostCall {
 	calls := map[string]hostCall{
-		"target.batch":     {run: runBatch},
+		"target.batch":     {waits: true, run: runBatch},
 		"target.describe":  {run: describeTarget},
 		"target.split":     {run: splitCommandLine},
 		"target.exec":      {needs: plugins.TargetExec, run: execOnTarget},
@@ -59,7 +59,7 @@ func targetCalls() map[string]hostCall {
 		"job.status":       {needs: plugins.TargetExec, run: jobStatus},
 		"job.stop":         {needs: plugins.TargetExec, writes: true, run: stopJob},
 		"job.remove":       {needs: plugins.TargetExec, run: removeJob},
-		"target.dial":      {needs: plugins.TargetNetwork, resources: field("host"), run: dialFromTarget},
+		"target.dial":      {needs: plugins.TargetNetwork, resources: dialledEndpoint, run: dialFromTarget},
 	}
 	for op, call := range stepCalls {
 		call.run = call.runAlone

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/troupe/troupe/runtime/internal/target"
@@ -99,10 +101,10 @@ func execOnTarget(c *invocation, m *message) (any, error) {
 }
 
 func expandOnTarget(c *invocation, m *message) (any, error) {
-	t, err := c.target()
+	var err error
 	words := m.texts("words")
 	for i := 0; i < len(words) && err == nil; i++ {
-		words[i], err = t.Expand(c.ctx, words[i], c.task.Environment)
+		words[i], err = c.expandPath(words[i])
 	}
 	return value.Strings(words), err
 }
@@ -161,4 +163,8 @@ func dialFromTarget(c *invocation, m *message) (any, error) {
 	}
 	connected, received, err := t.Probe(c.ctx, probe)
 	return withData{connected, received}, err
+}
+
+func dialledEndpoint(_ *invocation, m *message) []string {
+	return []string{net.JoinHostPort(m.required("host"), strconv.Itoa(m.integer("port")))}
 }
