@@ -34,10 +34,11 @@ type NoHostsLeft struct{}
 
 // Task describes one run of a task. Its address tells it from others.
 type Task struct {
-	Name, Action string
-	Origin       value.Origin
-	Handler      bool
-	CheckMode    bool
+	// Action is as written, and Plugin the full name of what it means, if that is known beforehand.
+	Name, Action, Plugin, Role string
+	Origin                     value.Origin
+	Handler                    bool
+	CheckMode                  bool
 	// Args are the unrendered arguments, if they are to be shown.
 	Args *value.Map
 	// Command marks an action that runs a command line, whose output an ad hoc run prints as it is.
@@ -48,6 +49,8 @@ type Task struct {
 type TaskStart struct {
 	Task     *Task
 	Lockstep bool
+	// Hosts counts those that reach the task.
+	Hosts int
 }
 
 // HostStart says that a host begins a task.
@@ -68,8 +71,17 @@ const (
 	Unreachable Status = "unreachable"
 )
 
-// Place is the host of a task, and the host that it was delegated to, if any.
-type Place struct{ Host, Delegate string }
+// Place is the host of a task, and the host that it was delegated to, if any, with that
+// host's address where it differs from its name.
+type Place struct{ Host, Delegate, Address string }
+
+// Output is a piece of what a running command has printed.
+type Output struct {
+	Task *Task
+	Place
+	Text   string
+	Stderr bool
+}
 
 // Result is how a task, or one item of its loop, ended on a host.
 type Result struct {
@@ -160,6 +172,7 @@ func (NoHostsLeft) event()    {}
 func (TaskStart) event()      {}
 func (HostStart) event()      {}
 func (Result) event()         {}
+func (Output) event()         {}
 func (Retry) event()          {}
 func (Job) event()            {}
 func (Included) event()       {}

@@ -111,7 +111,7 @@ func (s *Scope) loadFiles(render Render) error {
 		} else if err != nil {
 			return err
 		}
-		s.files = append(s.files, variables)
+		s.files, fixed = append(s.files, variables), fixed && (variables != nil || s.task != nil)
 	}
 	if fixed {
 		files := s.files
@@ -143,12 +143,9 @@ func (s *Scope) firstFile(candidates []any, render Render) (*value.Map, error) {
 			}
 		}
 	}
-	if s.host == nil && jinja.IsTemplate(value.Repr(candidates)) {
-		return nil, nil
+	if s.task != nil {
+		// Ansible goes on without a word.
+		s.store.Warn(s.play.source.Origin.Errorf("no file of vars_files was found for %s", value.Repr(names)))
 	}
-	origin := s.play.source.Origin
-	if len(candidates) > 0 && !value.OriginOf(candidates[0]).IsZero() {
-		origin = value.OriginOf(candidates[0])
-	}
-	return nil, origin.Errorf("vars file %s %w", value.Repr(names), playbook.ErrNotFound)
+	return nil, nil
 }

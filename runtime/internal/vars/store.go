@@ -23,6 +23,7 @@ type Store struct {
 	Extra, Run *value.Map
 	// Cache may be nil.
 	Cache *FactCache
+	Warn  func(error)
 
 	hosts sync.Map
 }

@@ -1,0 +1,227 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/hostcall"
+	"github.com/troupe/troupe/runtime/internal/playbook"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// parts returns a loop's items, or else the result itself.
+func (res *result) parts() []*result {
+	if res.items != nil {
+		return res.items
+	}
+	return []*result{res}
+}
+
+// commit acts on a host's result: it is the one place where a task changes the run.
+func (r *round) commit(x *execution, res *result) {
+	if r.ctx.Err() != nil {
+		return
+	}
+	h, status := x.host, res.status()
+	sharers := []*host{h}
+	if r.once == h && (!r.oncePerBatch() || r.task.Register != "" || x.runsOnce()) {
+		sharers = r.where(r.batch.hosts, func(other *host) bool { return !r.unreachable[other.name] })
+	}
+	if status == event.OK || status == event.Changed {
+		if err := r.apply(x, res, sharers); err != nil {
+			r.abort(err)
+			return
+		}
+	}
+	if r.task.Register != "" {
+		registered := value.MapOf(r.task.Register, res.registered())
+		for _, sharer := range sharers {
+			r.Vars.Host(sharer.name).Set(registered)
+		}
+	}
+	if status == event.Failed && !res.ignored && r.rescuable {
+		r.Vars.Host(h.name).Set(value.MapOf("ansible_failed_task", x.failedTask(), "ansible_failed_result", res.registered()))
+	}
+	r.count(h, res, sharers)
+	if r.task.Include == nil || status != event.OK {
+		r.Emit(res.report(r.shown))
+	}
+}
+
+func (r *round) count(h *host, res *result, sharers []*host) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	tally, status := r.tally(h.name), res.status()
+	if r.task.Role != nil && status != event.Skipped && status != event.Unreachable {
+		mark(&h.ranRoles, r.task.Role.Key)
+	}
+	switch {
+	case status == event.Skipped:
+		tally.Skipped++
+	case status == event.Unreachable && !res.ignored:
+		tally.Unreachable++
+		r.unreachable[h.name], r.anyLost = true, true
+		r.roster.Store(nil)
+	case status == event.Failed && !res.ignored:
+		if r.rescuable {
+			tally.Rescued++
+		} else {
+			tally.Failed++
+		}
+		for _, sharer := range sharers {
+			if sharer == h || r.active(sharer) && slices.Contains(r.hosts, sharer) {
+				r.fail(sharer)
+			}
+		}
+	case r.task.Include != nil && status == event.OK:
+		r.noteInclusions(h, res)
+	default:
+		tally.OK++
+		if status == event.Failed || status == event.Unreachable {
+			tally.Ignored++
+		}
+		if res.changed() {
+			tally.Changed++
+		}
+	}
+}
+
+// apply carries out what a successful task asked for.
+func (r *round) apply(x *execution, res *result, sharers []*host) error {
+	var notices []string
+	for _, part := range res.parts() {
+		for _, notice := range part.notices {
+			if res.changed() && part.status() != event.Skipped && !slices.Contains(notices, notice) {
+				notices = append(notices, notice)
+			}
+		}
+		if part.factsFor != "" {
+			name, _ := r.Vars.Inventory.Canonical(part.factsFor)
+			if err := r.setVariables(x, name, &part.effects); err != nil {
+				return err
+			}
+		}
+		for _, sharer := range sharers {
+			if part.factsFor == "" {
+				if err := r.setVariables(x, sharer.name, &part.effects); err != nil {
+					return err
+				}
+			}
+		}
+		if err := r.changeInventory(x.host, &part.effects); err != nil {
+			return err
+		}
+		for _, stats := range part.effects.Stats {
+			r.addStats(stats, sharers)
+		}
+	}
+	return r.notify(x.host, notices, r.task)
+}
+
+func (r *round) setVariables(x *execution, name string, effects *hostcall.Effects) error {
+	if effects.Facts == nil && effects.ConfinedFacts == nil && effects.Variables == nil {
+		return nil
+	}
+	variables := r.Vars.Host(name)
+	for _, set := range effects.Variables {
+		if set.Kind == hostcall.IncludeVars {
+			variables.Include(set.Values)
+			continue
+		}
+		variables.Set(set.Values)
+		if set.Kind == hostcall.CacheableFact {
+			if err := variables.AddFacts(set.Values, false); err != nil {
+				return err
+			}
+		}
+	}
+	if err := variables.AddFacts(effects.ConfinedFacts, true); err != nil {
+		return err
+	}
+	if err := variables.AddFacts(effects.Facts, false); err != nil || !x.gathers() {
+		return err
+	}
+	return variables.MarkGathered()
+}
+
+func (r *round) changeInventory(h *host, effects *hostcall.Effects) error {
+	for _, added := range effects.Hosts {
+		r.Vars.Inventory.AddHost(added.Name, added.Groups, added.Variables)
+	}
+	for _, added := range effects.Groups {
+		if err := r.Vars.Inventory.AddToGroup(h.name, added.Name, added.Parents); err != nil {
+			return &value.SourceError{Origin: r.task.Origin, Err: err}
+		}
+	}
+	return nil
+}
+
+func (r *round) addStats(stats hostcall.Stats, sharers []*host) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	owners := []*host{{name: event.RunStats}}
+	if stats.PerHost {
+		owners = sharers
+	}
+	for _, owner := range owners {
+		known, _ := r.custom.At(owner.name).(*value.Map)
+		known = known.Clone()
+		for key, v := range stats.Data.All() {
+			if old, ok := known.Get(key); ok && stats.Aggregate {
+				v = sum(old, v)
+			}
+			known.Set(key, v)
+		}
+		r.custom.Set(owner.name, known)
+	}
+}
+
+// sum adds a statistic to an earlier one of its type. One of another type is dropped, as in Ansible.
+func sum(old, added any) any {
+	if value.TypeName(old) != value.TypeName(added) {
+		return old
+	}
+	switch old := old.(type) {
+	case *value.Map:
+		return value.Combine(old, added.(*value.Map))
+	case []any:
+		return slices.Concat(old, added.([]any))
+	case string:
+		return old + value.Str(added)
+	case float64:
+		return old + added.(float64)
+	case int:
+		if n, ok := added.(int); ok {
+			return old + n
+		}
+	}
+	return added
+}
+
+// failedTask returns the value of ansible_failed_task.
+func (x *execution) failedTask() *value.Map {
+	t := x.task
+	args := x.call.Args
+	if args == nil {
+		args = writtenArgs(t)
+	}
+	tags, _ := x.Loader.RenderTags(t.Heritage)
+	list := func(raw []any) any { return value.Untrust(append([]any{}, raw...)) }
+	task := value.MapOf(
+		"name", renderName(x.call.Renderer, t.Name, func(error) {}), "action", value.Untrust(t.Action.Name), "args", value.Untrust(args),
+		"_resolved_action", x.shown.Plugin, "tags", value.Strings(tags), "when", list(t.When), "until", list(t.Until),
+		"changed_when", list(t.ChangedWhen), "failed_when", list(t.FailedWhen), "environment", list(t.Environment),
+		"retries", value.Untrust(t.Retries), "async_val", x.call.Async, "poll", x.call.Poll, "register", nil, "loop", nil,
+	)
+	if t.Register != "" {
+		task.Set("register", t.Register)
+	}
+	if t.Loop != nil {
+		task.Set("loop", value.Untrust(t.Loop.Items))
+	}
+	k := x.keywords()
+	for _, keyword := range playbook.Keywords() {
+		task.Set(keyword.String(), k.setting(keyword))
+	}
+	return task
+}

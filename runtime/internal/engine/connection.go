@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"errors"
+	"time"
+
+	"github.com/troupe/troupe/runtime/internal/config"
+	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/playbook"
+	"github.com/troupe/troupe/runtime/internal/target"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+func connectionDefaults(cfg *config.Config, dir string) target.Settings {
+	return target.Settings{
+		Login: target.Login{
+			Connection: cfg.Connection, Shell: cfg.Executable, Dir: dir,
+			Port: cfg.RemotePort, User: cfg.RemoteUser, Password: cfg.Password,
+			PrivateKeyFile: cfg.PrivateKeyFile, PrivateKey: cfg.PrivateKey, PrivateKeyPassphrase: cfg.PrivateKeyPassphrase,
+			SkipHostKeyCheck: !cfg.HostKeyChecking,
+			SSHArgs:          cfg.SSHArgs, SSHCommonArgs: cfg.SSHCommonArgs, SSHExtraArgs: cfg.SSHExtraArgs,
+			Timeout: time.Duration(cfg.Timeout) * time.Second, Retries: cfg.SSHRetries,
+		},
+		Become: target.Become{
+			Enabled: cfg.Become, Method: cfg.BecomeMethod, User: cfg.BecomeUser, Password: cfg.BecomePassword,
+			Exe: cfg.BecomeExe, Flags: cfg.BecomeFlags, AllowSameUser: cfg.BecomeAllowSameUser,
+		},
+	}
+}
+
+func connectionKeywords(k *keywords) target.Keywords {
+	text := func(keyword playbook.Keyword) string { return k.text(keyword.String(), k.setting(keyword), "") }
+	given := target.Keywords{
+		Connection: text(playbook.Connection), RemoteUser: text(playbook.RemoteUser), Port: k.integer("port", k.setting(playbook.Port), 0),
+		BecomeMethod: text(playbook.BecomeMethod), BecomeUser: text(playbook.BecomeUser),
+		BecomeExe: text(playbook.BecomeExe), BecomeFlags: text(playbook.BecomeFlags),
+	}
+	if become := k.setting(playbook.Become); become != nil {
+		given.Become = new(k.flag("become", become, false))
+	}
+	return given
+}
+
+// findDelegate points the task at the host of delegate_to.
+func (x *execution) findDelegate() error {
+	if x.task.Settings[playbook.DelegateTo] == nil {
+		return nil
+	}
+	x.delegate, x.scope.Delegate, x.call.Host, x.call.InventoryHost = "", nil, x.host.name, ""
+	k := x.keywords()
+	rendered := k.setting(playbook.DelegateTo)
+	if rendered == nil {
+		return k.err
+	}
+	if !value.Truthy(rendered) {
+		return errors.New(`Empty hostname produced from delegate_to: "` + value.Str(x.task.Settings[playbook.DelegateTo].Raw) + `"`)
+	}
+	name, _ := x.Vars.Inventory.Canonical(value.Str(rendered))
+	scope, err := x.Engine.scope(x.ctx, x.vars, name, x.task.Heritage, x.task)
+	if err != nil {
+		return err
+	}
+	scope.Overlay = value.MapOf("inventory_hostname", x.host.name)
+	x.delegate, x.scope.Delegate, x.call.Host, x.call.InventoryHost = value.Str(rendered), scope, name, x.host.name
+	x.refresh(x.ctx)
+	return nil
+}
+
+// connectionVariable renders a variable of the host that the task connects to.
+func (x *execution) connectionVariable(name string) (any, error) {
+	scope, r := x.scope, x.call.Renderer
+	if scope.Delegate != nil {
+		scope, r = scope.Delegate, r.WithScope(scope.Delegate)
+	}
+	if _, ok := scope.Own(name); !ok {
+		return nil, nil
+	}
+	rendered, err := r.Variable(name)
+	if _, omitted := rendered.(value.Omit); omitted {
+		return nil, nil
+	}
+	return rendered, err
+}
+
+func (x *execution) target(given target.Keywords) (*target.Target, error) {
+	settings, err := target.ResolveSettings(x.defaults, given, x.call.Host, x.connectionVariable)
+	if err != nil {
+		return nil, err
+	}
+	for _, secret := range []string{settings.Password, settings.Become.Password, settings.PrivateKeyPassphrase} {
+		x.Secret(secret)
+	}
+	return x.Targets.Target(settings), nil
+}
+
+func (x *execution) place() event.Place {
+	place := event.Place{Host: x.host.name}
+	if x.delegate != "" && x.delegate != x.host.name {
+		place.Delegate = x.delegate
+		if address, _ := x.connectionVariable("ansible_host"); address != nil && value.Str(address) != x.delegate {
+			place.Address = value.Str(address)
+		}
+	}
+	return place
+}

@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/playbook"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// inclusion is a file or role that hosts go on into, with one item of the include's loop.
+type inclusion struct {
+	args, loopVars *value.Map
+	label          any
+	// key is equal for inclusions that hosts can go through together.
+	key   string
+	hosts []*host
+}
+
+// include renders what an include names. It is loaded once all hosts have done so.
+func (x *execution) include() *result {
+	args, err := x.renderArguments([]any{x.task.Include.Args}, &plugins.Spec{})
+	if err != nil {
+		return taskFailure(err)
+	}
+	if x.task.Include.Role {
+		return &result{values: value.MapOf("changed", false, "include_args", args), include: args}
+	}
+	if !value.Truthy(args.At("file")) {
+		return taskFailure(errors.New("No file specified for include_tasks")) //nolint:staticcheck // Ansible's words
+	}
+	return &result{values: value.MapOf("changed", false, "include", args.At("file"), "include_args", value.NewMap(0)), include: args}
+}
+
+// noteInclusions keeps what a host includes. The engine's lock is held.
+func (r *round) noteInclusions(h *host, res *result) {
+	if r.includes == nil {
+		r.includes = map[*host][]inclusion{}
+	}
+	for _, part := range res.parts() {
+		if part.include == nil {
+			continue
+		}
+		// Of an extended loop's variables, the item and the index tell the rest.
+		identity := part.loopVars.Clone()
+		if extended, ok := identity.At("ansible_loop").(*value.Map); ok {
+			identity.Set("ansible_loop", []any{extended.At("index"), extended.At("length"), extended.At("nextitem"), extended.At("previtem")})
+		}
+		key := value.Repr([]any{part.include, identity})
+		r.includes[h] = append(r.includes[h], inclusion{args: part.include, loopVars: part.loopVars, label: part.label, key: key})
+	}
+}
+
+// groupInclusions joins hosts that include the same, and keeps each host's own order.
+func (r *round) groupInclusions() []*inclusion {
+	var groups []*inclusion
+	places := map[string][]int{}
+	for _, h := range r.hosts {
+		after := -1
+		for _, own := range r.includes[h] {
+			next, _ := slices.BinarySearch(places[own.key], after+1)
+			if next == len(places[own.key]) {
+				places[own.key], groups = append(places[own.key], len(groups)), append(groups, &own)
+			}
+			after = places[own.key][next]
+			groups[after].hosts = append(groups[after].hosts, h)
+		}
+	}
+	return groups
+}
+
+func (r *round) runIncludes() {
+	if len(r.includes) == 0 {
+		return
+	}
+	groups := r.groupInclusions()
+	loaded := make([]*playbook.Included, len(groups))
+	for i, group := range groups {
+		included, err := r.load(group)
+		if err != nil {
+			r.refuse(group, included, err)
+			continue
+		}
+		loaded[i] = included
+		report := event.Included{Task: r.shown, Name: included.Name, Item: group.loopVars != nil, Label: group.label}
+		r.each(group.hosts, func(h *host) {
+			r.tally(h.name).OK++
+			report.Hosts = append(report.Hosts, h.name)
+		})
+		r.Emit(report)
+	}
+	for i, included := range loaded {
+		if included != nil {
+			r.walk(included.Steps, groups[i].hosts, r.frame)
+		}
+	}
+}
+
+// load reads an inclusion, and adds its handlers and roles to the play. Hosts at their own pace
+// share one copy.
+func (r *round) load(group *inclusion) (*playbook.Included, error) {
+	load := func() (*playbook.Included, error) {
+		included, err := r.Loader.Include(r.task, group.args, group.loopVars)
+		if err == nil {
+			r.handlers.add(included.Handlers)
+			for _, role := range included.Roles {
+				r.vars.AddIncludedRole(role)
+			}
+		}
+		return included, err
+	}
+	if r.lockstep {
+		return load()
+	}
+	type identity struct {
+		task *playbook.Task
+		key  string
+	}
+	shared, _ := r.included.LoadOrStore(identity{r.task, group.key}, sync.OnceValues(load))
+	return shared.(func() (*playbook.Included, error))()
+}
+
+// refuse fails the hosts of an inclusion that is missing. One that is malformed ends the run.
+func (r *round) refuse(group *inclusion, included *playbook.Included, err error) {
+	if !errors.Is(err, playbook.ErrNotFound) {
+		r.abort(&LoadError{err})
+		return
+	}
+	var first *value.SourceError
+	if errors.As(err, &first) {
+		err = first
+	}
+	for _, h := range group.hosts {
+		res := &result{values: value.MapOf("changed", false, "failed", true, "reason", Message(err)), cause: err, place: event.Place{Host: h.name}}
+		if !r.task.Include.Role {
+			res.values.Set("include", included.Name)
+		}
+		if x := r.execution(h); x != nil {
+			res.noLog = x.noLog()
+			r.commit(x, res)
+		}
+	}
+}
+
+// LoadError is a fault in a file that was included during the run.
+type LoadError struct{ error }
+
+func (e *LoadError) Unwrap() error { return e.error }

@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/playbook"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// items returns what the task loops over. An author's literal keeps its trust, as it may be a conditional.
+func (x *execution) items() ([]any, error) {
+	loop, r := x.task.Loop, x.call.Renderer
+	r.TrackLiterals()
+	var rendered any
+	var err error
+	if loop.Lookup != "" {
+		rendered, err = x.Runner.Lookup(x.ctx, &x.call, loop.Lookup, loop.Items)
+	} else {
+		rendered, err = r.Resolve(loop.Items)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if _, ok := rendered.([]any); !ok {
+		return nil, cmp.Or(value.OriginOf(loop.Items), x.task.Origin).
+			Errorf("The `loop` value must resolve to a 'list', not '%s'.", value.TypeName(rendered)).
+			WithHint("provide a list of items, or a template that gives one")
+	}
+	return r.Retrust(rendered).([]any), nil
+}
+
+// loopControl is loop_control, rendered.
+type loopControl struct {
+	name, indexName    string
+	pause              float64
+	extended, allItems bool
+}
+
+func (x *execution) loopControl() (loopControl, error) {
+	loop, k := x.task.Loop, x.keywords()
+	c := loopControl{
+		name: k.text("loop_var", loop.Var, "item"), indexName: k.text("index_var", loop.IndexVar, ""), pause: k.number("pause", loop.Pause, 0),
+		extended: k.flag("extended", loop.Extended, false), allItems: k.flag("extended_allitems", loop.ExtendedAllItems, true),
+	}
+	for _, name := range []string{c.name, cmp.Or(c.indexName, c.name)} {
+		if k.err == nil && !playbook.IsVariableName(name) {
+			return c, x.task.Origin.Errorf("Invalid variable name '%s'.", name)
+		}
+	}
+	if _, used := x.scope.Own(c.name); used {
+		x.call.Emit(event.Warning{Err: x.task.Origin.Errorf("The variable '%s' is already in use.", c.name).
+			WithHint("set `loop_var` under `loop_control` to something else, to avoid variable collisions and unexpected behavior")})
+	}
+	return c, k.err
+}
+
+// variables returns what the item at an index adds to the task's variables and to its result.
+func (c loopControl) variables(items []any, i int) *value.Map {
+	variables := value.MapOf(c.name, items[i], "ansible_loop_var", c.name)
+	if c.indexName != "" {
+		variables.Set(c.indexName, i)
+		variables.Set("ansible_index_var", c.indexName)
+	}
+	if c.extended {
+		n := len(items)
+		extended := value.MapOf("index", i+1, "index0", i, "first", i == 0, "last", i == n-1, "length", n, "revindex", n-i, "revindex0", n-i-1)
+		if c.allItems {
+			extended.Set("allitems", items)
+		}
+		if i+1 < n {
+			extended.Set("nextitem", items[i+1])
+		}
+		if i > 0 {
+			extended.Set("previtem", items[i-1])
+		}
+		variables.Set("ansible_loop", extended)
+	}
+	return variables
+}
+
+func (x *execution) runLoop() *result {
+	items, err := x.items()
+	var undefined *value.Undefined
+	if errors.As(err, &undefined) {
+		// A false when excuses a list that does not exist.
+		if res := x.skipped(); res != nil && res.status() == event.Skipped {
+			return x.finish(res)
+		}
+	}
+	if err != nil {
+		return x.finish(taskFailure(err))
+	}
+	if len(items) == 0 {
+		return x.finish(&result{values: value.MapOf("changed", false, "skipped", true, "skipped_reason", "No items in the list", "results", []any{})})
+	}
+	control, err := x.loopControl()
+	if err != nil {
+		return x.finish(taskFailure(err))
+	}
+	plain := value.Untrust(items).([]any)
+	results := make([]*result, 0, len(items))
+	for i := range items {
+		if i > 0 && control.pause > 0 {
+			_ = sleep(x.ctx, seconds(control.pause))
+		}
+		variables := control.variables(items, i)
+		for name, v := range variables.All() {
+			x.bind(name, v)
+		}
+		x.refresh(x.ctx)
+		res := x.runItem()
+		if x.ctx.Err() != nil {
+			return res
+		}
+		res.loopVars = variables
+		res.values.Update(control.variables(plain, i))
+		stop := x.closeItem(res, plain[i])
+		if results = append(results, res); stop {
+			break
+		}
+	}
+	return aggregate(results)
+}
+
+// closeItem labels and reports an item's result, and says whether break_when ends the loop.
+func (x *execution) closeItem(res *result, item any) (stop bool) {
+	loop := x.task.Loop
+	if res.label = item; loop.Label != nil {
+		label, err := x.call.Renderer.Resolve(loop.Label)
+		if res.label = label; err != nil {
+			res.label = item
+			res.failWith(keywordError("label", loop.Label, x.task.Origin, err))
+			x.finish(res)
+		}
+	}
+	if len(loop.BreakWhen) > 0 {
+		var err error
+		if stop, _, err = x.holds(loop.BreakWhen); err != nil {
+			res.failWith(err)
+			x.finish(res)
+			stop = true
+		}
+	}
+	if res.noLog {
+		res.label = censoredLabel
+	}
+	if x.task.Include == nil || res.status() != event.OK {
+		report := res.report(x.shown)
+		report.Item, report.Label = true, res.label
+		x.call.Emit(report)
+	}
+	return stop
+}
+
+// aggregate returns a loop's result from those of its items.
+func aggregate(items []*result) *result {
+	last := items[len(items)-1]
+	res := &result{items: items, place: last.place, ignored: true}
+	values := make([]any, len(items))
+	changed, failed, skipped := false, false, true
+	for i, item := range items {
+		values[i] = item.values
+		status := item.status()
+		changed, skipped = changed || item.changed(), skipped && status == event.Skipped
+		if status == event.Failed || status == event.Unreachable {
+			res.ignored = res.ignored && item.ignored
+		}
+		failed, res.unreachable = failed || status == event.Failed, res.unreachable || item.unreachable
+		res.noLog, res.terse = res.noLog || item.noLog, res.terse || item.terse
+	}
+	res.values = value.MapOf("results", values, "skipped", skipped, "changed", changed, "msg", "All items completed")
+	if res.unreachable {
+		res.values.Set("unreachable", true)
+	}
+	if failed {
+		res.values.Set("failed", true)
+		res.values.Set("msg", "One or more items failed")
+	} else if skipped {
+		res.values.Set("msg", "All items skipped")
+	}
+	return res
+}

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/target"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// perHostMeta are the meta actions that each host does by itself. One host does the others for all.
+var perHostMeta = []string{"noop", "reset_connection", "end_host", "flush_handlers", "end_role"}
+
+func (r *round) runMeta() {
+	if r.task.Implicit {
+		r.flush(r.hosts, r.frame)
+		return
+	}
+	hosts := r.hosts
+	if !slices.Contains(perHostMeta, r.task.Meta) {
+		hosts = hosts[:1]
+	}
+	var flushing []*host
+	for _, h := range hosts {
+		x := r.execution(h)
+		if x == nil {
+			return
+		}
+		r.shown = x.describe()
+		r.Emit(event.TaskStart{Task: r.shown, Lockstep: true})
+		if r.task.Meta == "noop" {
+			continue
+		}
+		ok, _, err := x.holds(r.task.When)
+		switch {
+		case err != nil:
+		case !ok:
+			r.Emit(event.Result{Task: r.shown, Place: event.Place{Host: h.name}, Status: event.Skipped,
+				Values: value.MapOf("msg", r.task.Meta, "skip_reason", r.task.Meta+" conditional evaluated to False")})
+		case r.task.Meta == "flush_handlers":
+			flushing = append(flushing, h)
+		default:
+			err = x.meta()
+		}
+		if err != nil {
+			r.abort(err)
+			return
+		}
+	}
+	r.flush(flushing, r.frame)
+}
+
+func (x *execution) meta() error {
+	switch x.task.Meta {
+	case "reset_connection":
+		return x.resetConnection()
+	case "refresh_inventory":
+		return x.Vars.Inventory.Refresh()
+	case "clear_facts":
+		for _, h := range x.batch.hosts {
+			if err := x.Vars.Host(h.name).ClearFacts(); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	defer x.roster.Store(nil)
+	switch x.task.Meta {
+	case "clear_host_errors":
+		for _, h := range x.batch.hosts {
+			delete(x.failed, h.name)
+			delete(x.unreachable, h.name)
+		}
+	case "end_host":
+		x.host.ended = true
+	case "end_role":
+		x.host.leaving = x.task.Role
+	case "end_play", "end_batch":
+		x.ended, x.endedPlay = true, x.task.Meta == "end_play"
+	}
+	return nil
+}
+
+func (x *execution) resetConnection() error {
+	k := x.keywords()
+	given := connectionKeywords(k)
+	if k.err != nil {
+		return k.err
+	}
+	settings, err := target.ResolveSettings(x.defaults, given, x.host.name, x.connectionVariable)
+	if err == nil {
+		x.Targets.Target(settings).Reset()
+	}
+	return err
+}

@@ -1,0 +1,326 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/inventory"
+	"github.com/troupe/troupe/runtime/internal/jinja"
+	"github.com/troupe/troupe/runtime/internal/playbook"
+	"github.com/troupe/troupe/runtime/internal/target"
+	"github.com/troupe/troupe/runtime/internal/value"
+	"github.com/troupe/troupe/runtime/internal/vars"
+)
+
+// verdict says whether the playbook goes on after a play.
+type verdict int
+
+const (
+	goOn verdict = iota
+	noneLeft
+	tooManyFailed
+)
+
+// playSettings are a play's own keywords, rendered.
+type playSettings struct {
+	name, strategy string
+	serial         []any
+	// maxFailures is a percentage, or negative for no limit.
+	maxFailures   float64
+	forceHandlers bool
+	// gather is nil where the play leaves it to the configuration.
+	gather *bool
+}
+
+// batch is one pass through a play, by some or all of its hosts.
+type batch struct {
+	*Engine
+	playSettings
+	ctx context.Context
+	// abort ends the run.
+	abort    context.CancelCauseFunc
+	source   *playbook.Play
+	vars     *vars.Play
+	defaults target.Settings
+
+	all    []string
+	hosts  []*host
+	roster atomic.Pointer[vars.Roster]
+
+	handlers handlerTable
+	// lockstep is the linear strategy.
+	lockstep bool
+	pace     pace
+	// selected caches whether tags select a task, and included what hosts at their own pace share.
+	selected, included sync.Map
+
+	// ended stops this batch, and endedPlay the later ones too.
+	ended, endedPlay, tooMany bool
+}
+
+// Hosts returns the hosts of a play, in its order.
+func (e *Engine) Hosts(ctx context.Context, source *playbook.Play) ([]string, error) {
+	_, r, err := e.Scope(ctx, source, "", nil)
+	if err != nil {
+		return nil, err
+	}
+	_, hosts, err := e.matchHosts(r, source)
+	return hosts, err
+}
+
+func (e *Engine) matchHosts(r *jinja.Renderer, source *playbook.Play) (pattern string, hosts []string, err error) {
+	rendered, err := r.Resolve(source.Hosts)
+	if err != nil {
+		return "", nil, keywordError("hosts", source.Hosts, source.Origin, err)
+	}
+	var terms, written []string
+	for _, entry := range flatten(rendered) {
+		written, terms = append(written, value.Str(entry)), append(terms, inventory.SplitPattern(value.Str(entry))...)
+	}
+	if pattern = strings.Join(written, ","); len(terms) == 0 {
+		return pattern, nil, nil
+	}
+	if hosts, err = e.Vars.Inventory.Match(terms); err != nil {
+		return "", nil, err
+	}
+	if len(e.Limit) > 0 {
+		allowed, err := e.Vars.Inventory.Match(e.Limit)
+		if err != nil {
+			return "", nil, err
+		}
+		hosts = inventory.Filter(hosts, allowed, true)
+	}
+	order, err := r.Resolve(source.Order)
+	switch order {
+	case nil, "inventory", value.Omit{}:
+	case "reverse_inventory":
+		slices.Reverse(hosts)
+	case "sorted":
+		slices.Sort(hosts)
+	case "reverse_sorted":
+		slices.Sort(hosts)
+		slices.Reverse(hosts)
+	case "shuffle":
+		rand.Shuffle(len(hosts), func(i, j int) { hosts[i], hosts[j] = hosts[j], hosts[i] })
+	default:
+		err = source.Origin.Errorf("invalid 'order' specified for inventory hosts: %s", value.Str(order))
+	}
+	return pattern, hosts, err
+}
+
+// flatten returns the scalars of a rendered keyword that takes one value or a list.
+func flatten(v any) []any {
+	switch v := v.(type) {
+	case nil, value.Omit:
+		return nil
+	case []any:
+		var flat []any
+		for _, inner := range v {
+			flat = append(flat, flatten(inner)...)
+		}
+		return flat
+	}
+	return []any{v}
+}
+
+func (e *Engine) playSettings(r *jinja.Renderer, source *playbook.Play) (playSettings, error) {
+	k := keywords{renderer: r, origin: source.Origin}
+	s := playSettings{
+		name:          renderName(r, source.Name, e.warn),
+		strategy:      strings.TrimPrefix(k.text("strategy", source.Strategy, e.Config.Strategy), "ansible.builtin."),
+		serial:        flatten(k.render("serial", source.Serial)),
+		forceHandlers: k.flag("force_handlers", source.ForceHandlers, e.Config.ForceHandlers),
+		maxFailures:   -1,
+	}
+	if limit := k.render("max_fail_percentage", source.MaxFailPercentage); limit != nil {
+		s.maxFailures = k.number("max_fail_percentage", strings.TrimSuffix(value.Str(limit), "%"), 0)
+	}
+	if gather := k.render("gather_facts", source.GatherFacts); gather != nil {
+		s.gather = new(k.flag("gather_facts", gather, true))
+	}
+	// Mitogen's strategies differ from Ansible's only in speed.
+	s.strategy = strings.TrimPrefix(s.strategy, "mitogen_")
+	if k.err == nil && !slices.Contains([]string{"linear", "free", "host_pinned"}, s.strategy) {
+		return s, source.Origin.Errorf("invalid play strategy specified: %s", s.strategy).WithHint("troupe has linear, free and host_pinned")
+	}
+	return s, k.err
+}
+
+// batchSize reads an entry of serial.
+func batchSize(entry any, total int) (int, error) {
+	text, percent := strings.CutSuffix(value.Str(entry), "%")
+	size, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("serial takes numbers and percentages, not %s", value.Repr(entry))
+	case percent:
+		return max(1, int(size/100*float64(total))), nil
+	case size <= 0:
+		return total, nil
+	}
+	return int(min(size, float64(total))), nil
+}
+
+func (e *Engine) runPlay(ctx context.Context, source *playbook.Play) (verdict, error) {
+	variables := e.Vars.Play(source)
+	renderer := func() (*jinja.Renderer, error) {
+		scope, err := e.scope(ctx, variables, "", source.Heritage, nil)
+		return e.renderer(ctx, scope, source.Dir), err
+	}
+	if err := e.prompt(ctx, source, variables, renderer); err != nil {
+		return 0, err
+	}
+	r, err := renderer()
+	if err != nil {
+		return 0, err
+	}
+	pattern, all, err := e.matchHosts(r, source)
+	if err != nil {
+		return 0, err
+	}
+	whole := &vars.Roster{All: value.Strings(all), Alive: value.Strings(all), Batch: value.Strings(all)}
+	variables.Roster = func() *vars.Roster { return whole }
+	settings, err := e.playSettings(r, source)
+	if err != nil {
+		return 0, err
+	}
+	if settings.name == "" {
+		settings.name = pattern
+	}
+	if len(all) == 0 {
+		e.Emit(event.PlayStart{Name: settings.name, CheckMode: e.Check})
+		e.Emit(event.NoHostsMatched{})
+	}
+	for i, rest := 0, all; len(rest) > 0; i++ {
+		size := len(rest)
+		if len(settings.serial) > 0 {
+			if size, err = batchSize(settings.serial[min(i, len(settings.serial)-1)], len(all)); err != nil {
+				return 0, &value.SourceError{Origin: source.Origin, Err: err}
+			}
+			size = min(size, len(rest))
+		}
+		b := &batch{Engine: e, playSettings: settings, source: source, vars: e.Vars.Play(source), all: all}
+		b.vars.Name, b.vars.Prompted, b.vars.Roster = settings.name, variables.Prompted, b.currentRoster
+		lostBefore := len(e.Lost())
+		switch err := b.run(ctx, rest[:size]); {
+		case err != nil:
+			return 0, err
+		case b.tooMany:
+			return tooManyFailed, nil
+		case len(e.Lost())-lostBefore == size:
+			return noneLeft, nil
+		case b.endedPlay:
+			return goOn, nil
+		}
+		rest = rest[size:]
+	}
+	return goOn, nil
+}
+
+func (b *batch) run(ctx context.Context, names []string) error {
+	b.ctx, b.abort = context.WithCancelCause(ctx)
+	defer b.abort(nil)
+	b.defaults, b.lockstep = connectionDefaults(b.Config, b.source.Dir), b.strategy == "linear"
+	b.handlers.add(b.source.Handlers)
+	b.Emit(event.PlayStart{Name: b.name, Hosts: names, CheckMode: b.Check})
+
+	first, found := b.startingTask()
+	if !found {
+		return context.Cause(b.ctx)
+	}
+	for _, name := range names {
+		b.hosts = append(b.hosts, &host{name: name, awaits: first, failing: b.failed[name]})
+	}
+	steps, err := b.steps()
+	if err != nil {
+		return err
+	}
+	if b.lockstep {
+		b.walk(steps, b.hosts, frame{})
+		b.resume()
+	} else {
+		b.runFreely(steps)
+	}
+	return context.Cause(b.ctx)
+}
+
+// steps returns all that the play does: gather facts, then each section and its handlers.
+func (b *batch) steps() ([]playbook.Step, error) {
+	var steps []playbook.Step
+	if b.gather == nil && b.Config.Gathering != "explicit" || b.gather != nil && *b.gather {
+		gather, err := b.Loader.GatherTask(b.source)
+		if err != nil {
+			return nil, err
+		}
+		steps = append(steps, gather)
+	}
+	flush := []playbook.Step{&playbook.Task{Heritage: b.source.Heritage, Meta: "flush_handlers", Implicit: true}}
+	for _, section := range b.source.Sections {
+		if b.forceHandlers {
+			steps = append(steps, &playbook.Block{Body: section, Always: flush})
+		} else {
+			steps = slices.Concat(steps, section, flush)
+		}
+	}
+	return steps, nil
+}
+
+// startingTask returns the task at which --start-at-task lets this batch begin, if it has one.
+func (b *batch) startingTask() (first *playbook.Task, found bool) {
+	if b.StartAtTask == "" {
+		return nil, true
+	}
+	matches, err := inventory.Matcher(strings.Replace(b.StartAtTask, "~", "[~]", 1))
+	for _, section := range b.source.Sections {
+		playbook.Walk(section, func(t *playbook.Task) {
+			if first != nil || !b.selects(t) {
+				return
+			}
+			name := ""
+			if t.Name != nil {
+				name = value.Str(t.Name)
+			}
+			for _, title := range []string{name, t.Title(name)} {
+				if title == b.StartAtTask || err == nil && title != "" && matches(title) {
+					first = t
+				}
+			}
+		})
+	}
+	if first != nil {
+		b.StartAtTask = ""
+	}
+	return first, first != nil
+}
+
+// currentRoster is called by templates, which never hold the engine's lock.
+func (b *batch) currentRoster() *vars.Roster {
+	if roster := b.roster.Load(); roster != nil {
+		return roster
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	roster := &vars.Roster{All: value.Strings(b.all), Alive: []any{}, Batch: []any{}, Failed: []any{}}
+	left := map[string]bool{}
+	for _, h := range b.hosts {
+		if left[h.name] = h.ended; b.failed[h.name] || b.unreachable[h.name] {
+			roster.Failed = append(roster.Failed, h.name)
+		} else if !h.ended {
+			roster.Batch = append(roster.Batch, h.name)
+		}
+	}
+	for _, name := range b.all {
+		if !b.failed[name] && !b.unreachable[name] && !left[name] {
+			roster.Alive = append(roster.Alive, name)
+		}
+	}
+	b.roster.Store(roster)
+	return roster
+}

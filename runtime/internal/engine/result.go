@@ -1,0 +1,211 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/hostcall"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+const (
+	censoredResult = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
+	censoredLabel  = "(censored due to no_log)"
+	noTraceback    = "(traceback unavailable)"
+)
+
+// result is how a task, or one item of its loop, ended on a host.
+type result struct {
+	// values is what register keeps.
+	values *value.Map
+	place  event.Place
+	cause  error
+	// unreachable comes from the connection alone, never from a key of values.
+	unreachable    bool
+	ignored, noLog bool
+	// shown is printed at any verbosity. With terse it is all that is ever printed.
+	shown *value.Map
+	terse bool
+	diff  any
+
+	effects  hostcall.Effects
+	factsFor string
+	notices  []string
+	include  *value.Map
+
+	// items are a loop's results, each with its label and variables.
+	items    []*result
+	label    any
+	loopVars *value.Map
+}
+
+// Message returns an error's text without the places that a report shows by themselves.
+func Message(err error) string {
+	text := err.Error()
+	for inner := err; inner != nil; inner = errors.Unwrap(inner) {
+		if placed, ok := inner.(*value.SourceError); ok {
+			text = strings.Replace(text, placed.Error(), placed.Err.Error(), 1)
+		}
+	}
+	return text
+}
+
+func taskFailure(err error) *result {
+	res := &result{values: value.MapOf("changed", false)}
+	res.failWith(err)
+	return res
+}
+
+func (res *result) failWith(err error) {
+	res.cause = fmt.Errorf("Task failed: %w", err) //nolint:staticcheck // Ansible's words
+	res.values.Set("failed", true)
+	res.values.Set("exception", noTraceback)
+	res.values.Set("msg", Message(res.cause))
+}
+
+// overrule records the verdict of failed_when.
+func (res *result) overrule(failed bool) {
+	res.values.Set("failed_when_result", failed)
+	if exception, ok := res.values.Get("exception"); ok && !failed {
+		res.values.Delete("exception")
+		res.values.Set("failed_when_suppressed_exception", exception)
+		res.cause = nil
+	}
+}
+
+func (x *execution) resultOf(outcome *hostcall.Outcome) *result {
+	res := &result{values: outcome.Result, effects: outcome.Effects, shown: outcome.Shown}
+	res.terse = res.shown != nil && !res.shown.Has("changed")
+	values := res.values
+	for _, secret := range outcome.NoLogValues {
+		x.Secret(secret)
+	}
+	if outcome.Diff != nil {
+		if values.Set("diff", outcome.Diff); x.call.Diff {
+			res.diff = outcome.Diff
+		}
+	}
+	if outcome.Invocation != nil {
+		values.Set("invocation", outcome.Invocation)
+	}
+	x.relayWarnings(outcome)
+	for i, set := range res.effects.Variables {
+		if set.Kind != hostcall.IncludeVars {
+			res.effects.Variables[i].Values = x.call.Renderer.Retrust(set.Values).(*value.Map)
+		}
+	}
+	if !values.Has("failed") && !values.Has("skipped") {
+		values.Set("failed", false)
+	}
+	if value.Truthy(values.At("failed")) {
+		if !values.Has("exception") {
+			values.Set("exception", noTraceback)
+		}
+		res.cause = failureCause(outcome)
+	}
+	return res
+}
+
+func failureCause(outcome *hostcall.Outcome) error {
+	who, why := "Action", outcome.Cause
+	if outcome.Failure == hostcall.ModuleFailure {
+		who = "Module"
+	}
+	if why == nil {
+		why = errors.New("Unknown error.") //nolint:staticcheck // Ansible's words
+		if message := outcome.Result.At("msg"); value.Truthy(message) {
+			why = errors.New(value.Str(message))
+		}
+	}
+	return fmt.Errorf("Task failed: %s failed: %w", who, why) //nolint:staticcheck // Ansible's words
+}
+
+func (x *execution) relayWarnings(outcome *hostcall.Outcome) {
+	var deprecations []any
+	for _, d := range outcome.Deprecations {
+		deprecations = append(deprecations, value.MapOf("msg", d.Message, "version", d.Version, "collection_name", d.Collection))
+		x.call.Emit(event.Warning{Err: errors.New(d.Message), Deprecation: true})
+	}
+	for _, text := range outcome.Warnings {
+		if x.Config.ActionWarnings {
+			x.call.Emit(event.Warning{Err: errors.New(text)})
+		}
+	}
+	if len(outcome.Warnings) > 0 {
+		outcome.Result.Set("warnings", value.Strings(outcome.Warnings))
+	}
+	if deprecations != nil {
+		outcome.Result.Set("deprecations", deprecations)
+	}
+}
+
+func (res *result) changed() bool { return value.Truthy(res.values.At("changed")) }
+
+func (res *result) status() event.Status {
+	switch {
+	case value.Truthy(res.values.At("failed")):
+		return event.Failed
+	case res.unreachable:
+		return event.Unreachable
+	case value.Truthy(res.values.At("skipped")):
+		return event.Skipped
+	case res.changed():
+		return event.Changed
+	}
+	return event.OK
+}
+
+// registered returns the value that register keeps.
+func (res *result) registered() *value.Map {
+	if !res.values.Has("invocation") {
+		return res.values
+	}
+	values := res.values.Clone()
+	values.Delete("invocation")
+	return values
+}
+
+// public returns the values that may be shown.
+func (res *result) public() *value.Map {
+	if !res.noLog {
+		return res.values
+	}
+	values := value.MapOf("censored", censoredResult)
+	for _, key := range []string{"attempts", "changed", "retries"} {
+		// A plugin could put anything under these keys.
+		switch v := res.values.At(key).(type) {
+		case bool, int:
+			values.Set(key, v)
+		}
+	}
+	return values
+}
+
+func (res *result) report(task *event.Task) event.Result {
+	report := event.Result{Task: task, Place: res.place, Status: res.status(), Values: res.public()}
+	lost := report.Status == event.Failed || report.Status == event.Unreachable
+	report.Ignored = res.ignored && lost
+	report.Summary = res.items != nil && report.Status != event.Skipped && report.Status != event.Unreachable && (!lost || !res.terse)
+	if lost && res.items == nil {
+		if report.Cause = res.cause; res.cause == nil {
+			report.Cause = failureCause(&hostcall.Outcome{Result: res.values})
+		}
+	}
+	switch {
+	case res.noLog && report.Cause != nil:
+		report.Cause = errors.New("Task failed: the cause is hidden by no_log") //nolint:staticcheck // as the other causes start
+	case res.noLog:
+	case res.terse && res.items != nil:
+		report.Shown = value.MapOf("msg", res.values.At("msg"))
+	case res.shown != nil && !res.terse && report.Status != event.Skipped:
+		report.Shown = res.values
+	case report.Status != event.Skipped:
+		report.Shown = res.shown
+	}
+	if !res.noLog && res.changed() && !lost {
+		report.Diff = res.diff
+	}
+	return report
+}

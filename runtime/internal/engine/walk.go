@@ -1,0 +1,172 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/troupe/troupe/runtime/internal/playbook"
+)
+
+// host is a host's place in a batch. The engine's lock guards it.
+type host struct {
+	name string
+	// failing skips everything up to a rescue or always section. ended is meta: end_host.
+	failing, ended bool
+	// awaits is the task of --start-at-task, and leaving the role of meta: end_role.
+	awaits  *playbook.Task
+	leaving *playbook.Role
+	// missed are the steps that went by while the host was unreachable.
+	missed []playbook.Step
+
+	// notices wait for the next flush, which turns them into notified handlers.
+	notices  []string
+	notified map[*playbook.Task]bool
+	// ranRoles and doneRoles are keyed by Role.Key.
+	ranRoles, doneRoles map[string]bool
+}
+
+// frame is what the blocks around a step mean for it.
+type frame struct{ rescuable bool }
+
+func mark[K comparable](set *map[K]bool, key K) {
+	if *set == nil {
+		*set = map[K]bool{}
+	}
+	(*set)[key] = true
+}
+
+// where returns the hosts that pass a test, which runs under the engine's lock.
+func (b *batch) where(hosts []*host, test func(*host) bool) []*host {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var passed []*host
+	for i, h := range hosts {
+		if ok := test(h); !ok && passed == nil {
+			passed = append(make([]*host, 0, len(hosts)-1), hosts[:i]...)
+		} else if ok && passed != nil {
+			passed = append(passed, h)
+		}
+	}
+	if passed == nil {
+		return hosts
+	}
+	return passed
+}
+
+// each changes hosts under the engine's lock.
+func (b *batch) each(hosts []*host, change func(*host)) {
+	b.where(hosts, func(h *host) bool { change(h); return true })
+}
+
+func (b *batch) present(h *host) bool {
+	return !b.ended && !h.ended && h.leaving == nil && !b.unreachable[h.name]
+}
+
+func (b *batch) active(h *host) bool { return b.present(h) && !h.failing }
+
+// walk takes hosts through steps together.
+func (b *batch) walk(steps []playbook.Step, hosts []*host, f frame) {
+	for i, step := range steps {
+		hosts = b.where(hosts, func(h *host) bool {
+			if b.unreachable[h.name] && !h.failing {
+				h.missed = append(h.missed, steps[i:]...)
+			}
+			return b.active(h)
+		})
+		if len(hosts) == 0 || b.ctx.Err() != nil {
+			return
+		}
+		switch step := step.(type) {
+		case *playbook.Task:
+			if !b.selects(step) {
+				continue
+			}
+			started := b.where(hosts, func(h *host) bool {
+				if h.awaits == step {
+					h.awaits = nil
+				}
+				return h.awaits == nil || step.Implicit
+			})
+			b.runTask(step, started, f)
+		case *playbook.Block:
+			if step.Role != nil {
+				b.runRole(step, hosts, f)
+			} else {
+				b.runBlock(step, hosts, f)
+			}
+		}
+	}
+}
+
+// resume lets hosts that meta: clear_host_errors brought back do what they missed.
+func (b *batch) resume() {
+	for _, h := range b.hosts {
+		for len(h.missed) > 0 && !b.unreachable[h.name] {
+			steps := h.missed
+			together := b.where(b.hosts, func(other *host) bool {
+				same := !b.unreachable[other.name] && slices.Equal(other.missed, steps)
+				if same {
+					other.missed = nil
+				}
+				return same
+			})
+			b.walk(steps, together, frame{})
+		}
+	}
+}
+
+func (b *batch) runBlock(block *playbook.Block, hosts []*host, outer frame) {
+	rescues := false
+	playbook.Walk(block.Rescue, func(t *playbook.Task) { rescues = rescues || b.selects(t) })
+	b.walk(block.Body, hosts, frame{rescuable: outer.rescuable || rescues})
+
+	// A failure is put aside while a section that deals with it runs.
+	setAside := func(h *host) bool {
+		failing := h.failing && b.present(h)
+		h.failing = h.failing && !failing
+		return failing
+	}
+	if rescues {
+		b.walk(block.Rescue, b.where(hosts, setAside), outer)
+	}
+	if len(block.Always) > 0 {
+		failing := b.where(hosts, setAside)
+		b.walk(block.Always, hosts, outer)
+		b.each(failing, func(h *host) { h.failing = true })
+	}
+}
+
+// runRole runs a role's own tasks for the hosts that have not been through the same role.
+func (b *batch) runRole(block *playbook.Block, hosts []*host, f frame) {
+	role := block.Role
+	hosts = b.where(hosts, func(h *host) bool { return role.AllowDuplicates || !h.doneRoles[role.Key] })
+	b.walk(block.Body, hosts, f)
+	b.each(hosts, func(h *host) {
+		if h.leaving == role {
+			h.leaving = nil
+		}
+		if h.ranRoles[role.Key] && !h.failing {
+			mark(&h.doneRoles, role.Key)
+		}
+	})
+}
+
+// selects reports whether the run's tags let a task run.
+func (b *batch) selects(t *playbook.Task) bool {
+	filter := playbook.TagFilter{Only: b.Config.RunTags, Skip: b.Config.SkipTags}
+	switch {
+	case t.Handler || t.Implicit && t.Meta != "":
+		return true
+	case len(t.Tags) == 0:
+		return filter.Selects(nil)
+	}
+	if known, ok := b.selected.Load(t); ok {
+		return known.(bool)
+	}
+	tags, err := b.Loader.RenderTags(t.Heritage)
+	if err != nil {
+		b.abort(keywordError("tags", nil, t.Origin, err))
+	}
+	selected := err == nil && filter.Selects(tags)
+	b.selected.Store(t, selected)
+	return selected
+}
