@@ -173,7 +173,7 @@ func (x *execution) prepare() (plan, error) {
 		return p, k.err
 	}
 	call.Target = func() (*target.Target, error) { return x.target(connection) }
-	call.FindAction = x.findAction
+	call.FindAction, call.HostVariable = x.findAction, x.connectionVariable
 	if call.Live = nil; x.Live && !call.NoLog {
 		place := x.place()
 		call.Live = func(chunk []byte, stderr bool) {
@@ -266,7 +266,7 @@ func (x *execution) attempt(p plan) (res *result, final bool) {
 	case err != nil:
 		return taskFailure(err), true
 	}
-	return x.resultOf(outcome), false
+	return x.resultOf(outcome), outcome.Failure == hostcall.TaskFailure
 }
 
 // judge shows a result to the task's own templates, and applies changed_when and failed_when.
@@ -298,7 +298,7 @@ func (x *execution) judge(res *result) {
 		verdict, _, err := x.holds(rule.conditions)
 		if err != nil {
 			res.values.Set("failed", true)
-			res.values.Set(rule.key+"_when_result", Message(err))
+			res.values.Set(rule.key+"_when_result", value.Message(err))
 			res.cause = fmt.Errorf("Task failed: %w", err) //nolint:staticcheck // Ansible's words
 			return
 		}

@@ -45,7 +45,7 @@ func (b *batch) handlerName(t *playbook.Task) string {
 	if err != nil {
 		if len(t.Listen) == 0 {
 			b.warn(t.Origin.Errorf("Handler '%s' is unusable because it has no listen topics and the name could not be templated "+
-				"(host-specific variables are not supported in handler names): %s", value.Str(t.Name), Message(err)))
+				"(host-specific variables are not supported in handler names): %s", value.Str(t.Name), value.Message(err)))
 		}
 		return ""
 	}

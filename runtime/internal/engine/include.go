@@ -134,7 +134,7 @@ func (r *round) refuse(group *inclusion, included *playbook.Included, err error)
 		err = first
 	}
 	for _, h := range group.hosts {
-		res := &result{values: value.MapOf("changed", false, "failed", true, "reason", Message(err)), cause: err, place: event.Place{Host: h.name}}
+		res := &result{values: value.MapOf("changed", false, "failed", true, "reason", value.Message(err)), cause: err, place: event.Place{Host: h.name}}
 		if !r.task.Include.Role {
 			res.values.Set("include", included.Name)
 		}

@@ -148,8 +148,8 @@ func renderName(r *jinja.Renderer, raw any, warn func(error)) string {
 		rendered, err := r.Resolve(&value.Trusted{Text: "{{" + expression, Origin: trusted.Origin})
 		if err != nil {
 			faults++
-			rendered = fmt.Sprintf("<< error %d - %s >>", faults, Message(err))
-			warn(trusted.Origin.Errorf("a name could not be rendered: %s", Message(err)))
+			rendered = fmt.Sprintf("<< error %d - %s >>", faults, value.Message(err))
+			warn(trusted.Origin.Errorf("a name could not be rendered: %s", value.Message(err)))
 		}
 		if rendered != nil {
 			name.WriteString(value.Str(rendered))

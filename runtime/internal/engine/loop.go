@@ -12,14 +12,11 @@ import (
 // items returns what the task loops over. An author's literal keeps its trust, as it may be a conditional.
 func (x *execution) items() ([]any, error) {
 	loop, r := x.task.Loop, x.call.Renderer
-	r.TrackLiterals()
-	var rendered any
-	var err error
 	if loop.Lookup != "" {
-		rendered, err = x.Runner.Lookup(x.ctx, &x.call, loop.Lookup, loop.Items)
-	} else {
-		rendered, err = r.Resolve(loop.Items)
+		return x.Runner.Lookup(x.ctx, &x.call, loop.Lookup, loop.Items)
 	}
+	r.TrackLiterals()
+	rendered, err := r.Resolve(loop.Items)
 	if err != nil {
 		return nil, err
 	}

@@ -41,17 +41,6 @@ type result struct {
 	loopVars *value.Map
 }
 
-// Message returns an error's text without the places that a report shows by themselves.
-func Message(err error) string {
-	text := err.Error()
-	for inner := err; inner != nil; inner = errors.Unwrap(inner) {
-		if placed, ok := inner.(*value.SourceError); ok {
-			text = strings.Replace(text, placed.Error(), placed.Err.Error(), 1)
-		}
-	}
-	return text
-}
-
 func taskFailure(err error) *result {
 	res := &result{values: value.MapOf("changed", false)}
 	res.failWith(err)
@@ -62,7 +51,7 @@ func (res *result) failWith(err error) {
 	res.cause = fmt.Errorf("Task failed: %w", err) //nolint:staticcheck // Ansible's words
 	res.values.Set("failed", true)
 	res.values.Set("exception", noTraceback)
-	res.values.Set("msg", Message(res.cause))
+	res.values.Set("msg", value.Message(res.cause))
 }
 
 // overrule records the verdict of failed_when.
@@ -119,6 +108,10 @@ func failureCause(outcome *hostcall.Outcome) error {
 			why = errors.New(value.Str(message))
 		}
 	}
+	if outcome.Failure == hostcall.TaskFailure {
+		origin, hint := value.PlaceOf(why)
+		return &value.SourceError{Origin: origin, Hint: hint, Err: errors.New(hostcall.TaskFailed + strings.TrimPrefix(value.Message(why), hostcall.TaskFailed))}
+	}
 	return fmt.Errorf("Task failed: %s failed: %w", who, why) //nolint:staticcheck // Ansible's words
 }
 
@@ -126,7 +119,7 @@ func (x *execution) relayWarnings(outcome *hostcall.Outcome) {
 	var deprecations []any
 	for _, d := range outcome.Deprecations {
 		deprecations = append(deprecations, value.MapOf("msg", d.Message, "version", d.Version, "collection_name", d.Collection))
-		x.call.Emit(event.Warning{Err: errors.New(d.Message), Deprecation: true})
+		x.call.Emit(event.Warning{Err: errors.New(d.String()), Deprecation: true})
 	}
 	for _, text := range outcome.Warnings {
 		if x.Config.ActionWarnings {

@@ -156,11 +156,19 @@ func (l *Loader) Parse(data []byte, name string) (any, error) {
 		options.Warn = func(error) {}
 	}
 	v, err := value.ParseYAML(data, name, options)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = duplicates.ErrorOrNil()
 	}
-	return v, duplicates.ErrorOrNil()
+	if err != nil {
+		return nil, &ParseError{err}
+	}
+	return v, nil
 }
+
+// ParseError is text that is not valid YAML or JSON.
+type ParseError struct{ error }
+
+func (e *ParseError) Unwrap() error { return e.error }
 
 // SourceLine returns the line at origin, for an error message. It has none for a vault.
 func (l *Loader) SourceLine(origin value.Origin) (string, bool) {

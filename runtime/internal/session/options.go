@@ -2,7 +2,6 @@
 package session
 
 import (
-	"context"
 	"io"
 
 	"github.com/troupe/troupe/runtime/internal/config"
@@ -35,6 +34,12 @@ type Options struct {
 	// Replacements are modules whose plugins take the place of built-in ones.
 	Replacements [][]byte
 
+	// Compiler is the command line of a program that compiles strangers' modules; see plugins.Options.
+	Compiler []string
+
+	// Live prints commands' output as it arrives.
+	Live bool
+
 	// Stdin answers prompts if it is a terminal, and may be nil.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -53,8 +58,3 @@ type Adhoc struct {
 	Tree string
 }
 
-// Run runs what options describe, reports every fault itself, and returns Ansible's exit status.
-func Run(_ context.Context, options Options) int {
-	_, _ = io.WriteString(options.Stderr, "error: playbooks cannot be run yet\n")
-	return 250
-}

@@ -1,6 +1,11 @@
 package value
 
-import "fmt"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+)
 
 // Origin is a place in a file. Line and Column count from 1; zero means unknown.
 type Origin struct {
@@ -48,3 +53,27 @@ func (e *SourceError) Error() string {
 }
 
 func (e *SourceError) Unwrap() error { return e.Err }
+
+// Message returns an error's text without the places in it, which a report shows by themselves.
+func Message(err error) string {
+	text := err.Error()
+	for inner := err; inner != nil; inner = errors.Unwrap(inner) {
+		if placed, ok := inner.(*SourceError); ok { //nolint:errorlint // each link of the chain in turn
+			text = strings.Replace(text, placed.Error(), placed.Err.Error(), 1)
+		}
+	}
+	return text
+}
+
+// PlaceOf returns the innermost place and hint of an error.
+func PlaceOf(err error) (origin Origin, hint string) {
+	for ; err != nil; err = errors.Unwrap(err) {
+		switch link := err.(type) { //nolint:errorlint // each link of the chain in turn
+		case *SourceError:
+			origin, hint = cmp.Or(link.Origin, origin), cmp.Or(link.Hint, hint)
+		case *Undefined:
+			origin = cmp.Or(link.Origin, origin)
+		}
+	}
+	return origin, hint
+}

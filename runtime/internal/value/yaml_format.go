@@ -41,6 +41,8 @@ type YAMLOptions struct {
 	// Style is the wanted style of scalars: one of ' " | >, or 0 for the plainest that will do.
 	Style     byte
 	Canonical bool
+	// LiteralLines writes text of several lines as a block, where that is allowed.
+	LiteralLines bool
 	// LineBreak replaces "\n".
 	LineBreak string
 	// Replace, if set, sees each value and key first, and returns what to write in its place.
@@ -116,6 +118,9 @@ func (o *YAMLOptions) represent(v any, depth int) (n yamlNode, err error) {
 		return yamlNode{tag: "!vault", text: v.Ciphertext, style: '|'}, nil
 	}
 	n.style = o.Style
+	if text, ok := Text(v); ok && o.LiteralLines && strings.Contains(text, "\n") {
+		n.style = '|'
+	}
 	n.tag, n.text, err = representScalar(v)
 	return n, err
 }

@@ -1,0 +1,116 @@
+// Package cli is the troupe command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/report"
+	"github.com/troupe/troupe/runtime/internal/session"
+)
+
+// compileCommand makes troupe the child process that compiles a stranger's module.
+const compileCommand = "__compile"
+
+// linkNames are the commands that troupe stands in for when it is called by their name.
+var linkNames = map[string]string{
+	"ansible-playbook": "playbook", "ansible": "adhoc", "ansible-inventory": "inventory", "ansible-vault": "vault",
+}
+
+// exitStatus ends a command that has said all there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func usageError(format string, args ...any) error {
+	return &session.StatusError{Status: session.StatusUsage, Err: fmt.Errorf(format, args...)}
+}
+
+func optionsError(format string, args ...any) error {
+	return &session.StatusError{Status: session.StatusOptions, Err: fmt.Errorf(format, args...)}
+}
+
+func commands() []*cli.Command {
+	return []*cli.Command{
+		playbookCommand(),
+		adhocCommand(),
+		pluginCommand(),
+		docCommand(),
+	}
+}
+
+// Main runs the command line args, whose first is the program's name, and returns the exit status.
+func Main(args []string) int {
+	if len(args) == 2 && args[1] == compileCommand {
+		plugins.RunCompiler()
+	}
+	tuneCollector()
+	ctx, stop := interruptible()
+	defer stop()
+	app := &cli.App{
+		Name: "troupe", Usage: "run Ansible playbooks, with sandboxed plugins and no Python", Commands: commands(),
+		Flags: []cli.Flag{versionFlag()}, DisableSliceFlagSeparator: true, HideHelpCommand: true,
+		Reader: os.Stdin, Writer: os.Stdout, ErrWriter: os.Stderr,
+		ExitErrHandler: func(*cli.Context, error) {},
+	}
+	rest := args[1:]
+	if command, ok := linkNames[filepath.Base(args[0])]; ok {
+		rest = append([]string{command}, rest...)
+	}
+	rest, err := normalize(app, rest)
+	if errors.Is(err, errVersion) {
+		err = printVersion(app.Writer, filepath.Base(args[0]))
+	} else if err == nil {
+		err = app.RunContext(ctx, append([]string{"troupe"}, rest...))
+	}
+	var status exitStatus
+	if err == nil || errors.As(err, &status) {
+		return int(status)
+	}
+	fmt.Fprintln(os.Stderr, report.Printable(report.FormatError(err, nil)))
+	return session.StatusOf(err)
+}
+
+// tuneCollector trades some memory for fewer collections, unless the operator has chosen otherwise.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
+}
+
+// interruptible returns a context that the first SIGINT or SIGTERM ends. The second ends the process.
+func interruptible() (context.Context, func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		cancel()
+		<-signals
+		os.Exit(session.StatusInterrupted)
+	}()
+	return ctx, func() { signal.Stop(signals) }
+}
+
+// withSession runs a command that needs a project's plugins, variables and inventory.
+func withSession(c *cli.Context, options session.Options, command func(*session.Session) error) error {
+	s := session.New(options)
+	err := s.Open(c.Context)
+	if err == nil {
+		err = command(s)
+	}
+	var status exitStatus
+	if err != nil && !errors.As(err, &status) {
+		status = exitStatus(s.Fail(err))
+	}
+	return exitStatus(s.Close(int(status)))
+}

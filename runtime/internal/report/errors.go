@@ -1,0 +1,72 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/go-multierror"
+
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// maxSourceLine keeps a minified file's one line off the screen.
+const maxSourceLine = 400
+
+// Sources finds the line at a place.
+type Sources interface {
+	SourceLine(origin value.Origin) (string, bool)
+}
+
+// Faults returns the single faults in an error that may list several.
+func Faults(err error) []error {
+	var list *multierror.Error
+	if !errors.As(err, &list) {
+		return []error{err}
+	}
+	var faults []error
+	for _, inner := range list.Errors {
+		faults = append(faults, Faults(inner)...)
+	}
+	return faults
+}
+
+// FormatError shows each fault with its place, source line and hint. sources may be nil.
+func FormatError(err error, sources Sources) string {
+	var parts []string
+	for _, fault := range Faults(err) {
+		text := value.Message(fault)
+		origin, hint := value.PlaceOf(fault)
+		if !origin.IsZero() {
+			text = origin.String() + ": " + text
+		}
+		parts = append(parts, "error: "+text+excerpt(origin, hint, sources))
+	}
+	return strings.Join(parts, "\n")
+}
+
+// describe is the form that Ansible's warnings and task errors have: the message, then its origin.
+func describe(err error, sources Sources) string {
+	text := value.Message(err)
+	origin, hint := value.PlaceOf(err)
+	if !origin.IsZero() {
+		text += "\nOrigin: " + origin.String()
+	}
+	return text + excerpt(origin, hint, sources)
+}
+
+func excerpt(origin value.Origin, hint string, sources Sources) string {
+	var text string
+	if sources != nil && origin.Line > 0 {
+		if line, ok := sources.SourceLine(origin); ok && len(line) <= maxSourceLine {
+			text = fmt.Sprintf("\n%5d | %s", origin.Line, strings.ReplaceAll(line, "\t", " "))
+			if origin.Column > 0 {
+				text += "\n      | " + strings.Repeat(" ", min(origin.Column-1, len(line))) + "^"
+			}
+		}
+	}
+	if hint != "" {
+		text += "\nhint: " + hint
+	}
+	return text
+}

@@ -1,0 +1,83 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/report"
+	"github.com/troupe/troupe/runtime/internal/terminal"
+)
+
+// output hands each event to the run's readers, one event at a time.
+type output struct {
+	session *Session
+	console *report.Console
+
+	mu      sync.Mutex
+	sinks   []event.Sink
+	closers []func() error
+}
+
+func newOutput(s *Session) *output {
+	cfg := s.Config
+	o := &output{session: s, console: &report.Console{
+		Config: cfg, Stdout: s.Stdout, Stderr: s.Stderr, Sources: s.Files, Width: terminal.Width(s.Stdout),
+		Color: cfg.ForceColor || !cfg.NoColor && terminal.Of(s.Stdout) != nil,
+	}}
+	o.sinks = []event.Sink{o.console.Sink(cfg.StdoutCallback)}
+	if s.Events != nil {
+		o.sinks = append(o.sinks, s.Events)
+	}
+	return o
+}
+
+// open adds the readers that write files.
+func (o *output) open() error {
+	s := o.session
+	if path := s.Config.LogPath; path != "" {
+		if log, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
+			s.Warn(fmt.Errorf("the log file cannot be written: %w", err))
+		} else {
+			o.console.Log, o.closers = log, append(o.closers, log.Close)
+		}
+	}
+	if s.Adhoc != nil && s.Adhoc.Tree != "" {
+		tree := &report.Tree{Dir: s.Adhoc.Tree}
+		o.sinks, o.closers = append(o.sinks, tree.Hear), append(o.closers, tree.Close)
+	}
+	return nil
+}
+
+func (o *output) emit(e event.Event) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, sink := range o.sinks {
+		sink(e)
+	}
+}
+
+func (o *output) secret(string) {}
+
+// note tells the operator something that is no part of the run.
+func (o *output) note(text string) {
+	defer o.hold()()
+	_, _ = fmt.Fprintln(o.session.Stderr, text)
+}
+
+// hold keeps events off the screen until its result is called.
+func (o *output) hold() (release func()) {
+	o.mu.Lock()
+	return o.mu.Unlock
+}
+
+func (o *output) close() error {
+	var err error
+	for _, closer := range o.closers {
+		err = errors.Join(err, closer())
+	}
+	o.closers = nil
+	return err
+}

@@ -1,0 +1,155 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/go-multierror"
+
+	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/inventory"
+	"github.com/troupe/troupe/runtime/internal/playbook"
+	"github.com/troupe/troupe/runtime/internal/terminal"
+)
+
+// Run runs what options describe, reports every fault itself, and returns Ansible's exit status.
+func Run(ctx context.Context, options Options) int {
+	s := New(options)
+	status, err := s.run(ctx)
+	if err != nil {
+		status = s.Fail(err)
+	}
+	return s.Close(status)
+}
+
+func (s *Session) run(ctx context.Context) (int, error) {
+	if s.Config.File != "" {
+		s.Emit(event.Message{Text: "Using " + s.Config.File + " as config file", Verbosity: 1})
+	} else {
+		s.Emit(event.Message{Text: "No config file found; using defaults", Verbosity: 1})
+	}
+	if err := s.Open(ctx); err != nil {
+		return 0, err
+	}
+	if err := s.checkHosts(); err != nil {
+		return 0, err
+	}
+	books, err := s.LoadPlaybooks()
+	if err != nil {
+		return 0, err
+	}
+	if s.SyntaxCheck || s.ListHosts || s.ListTasks || s.ListTags {
+		return 0, s.list(ctx, books)
+	}
+	preload(books)
+	status := 0
+	for _, book := range books {
+		if status, err = s.Engine.Run(ctx, book); err == nil {
+			err = s.awaitJobs(ctx)
+		}
+		if ctx.Err() != nil || errors.Is(err, terminal.ErrInterrupted) {
+			s.Runner.StopJobs()
+			s.Emit(s.Engine.Recap())
+			return 0, &StatusError{StatusInterrupted, terminal.ErrInterrupted}
+		} else if err != nil {
+			return 0, errors.Join(err, s.awaitJobs(ctx))
+		}
+		s.writeRetryFile(book)
+		if s.Emit(s.Engine.Recap()); status != 0 {
+			break
+		}
+	}
+	return status, nil
+}
+
+func (s *Session) awaitJobs(ctx context.Context) error {
+	if count := s.Runner.AttendedJobs(); count > 0 {
+		s.Emit(event.Message{Text: fmt.Sprintf("\nWaiting for %d attended job(s) to end before exiting", count)})
+	}
+	return s.Runner.Wait(ctx)
+}
+
+// checkHosts refuses a limit that leaves nothing to do.
+func (s *Session) checkHosts() error {
+	hosts := s.Vars.Inventory
+	if len(hosts.HostNames()) == 0 {
+		if s.Config.LocalhostWarning && (s.Adhoc == nil || s.Adhoc.Pattern != "localhost") {
+			s.Warn(errors.New("provided hosts list is empty, only localhost is available. Note that the implicit localhost does not match 'all'"))
+		}
+		return nil
+	}
+	if len(s.Engine.Limit) == 0 {
+		return nil
+	}
+	allowed, err := hosts.Match(s.Engine.Limit)
+	if err != nil {
+		return err
+	}
+	if len(inventory.Filter(hosts.HostNames(), allowed, true)) == 0 && (s.Adhoc == nil || len(allowed) == 0) {
+		return errors.New("Specified inventory, host pattern and/or --limit leaves us with no hosts to target.") //nolint:staticcheck // Ansible's words
+	}
+	return nil
+}
+
+// LoadPlaybooks reads every playbook before any runs, and returns all their faults together.
+func (s *Session) LoadPlaybooks() ([]*playbook.Playbook, error) {
+	if s.Adhoc != nil {
+		book, err := s.adhocPlaybook()
+		return []*playbook.Playbook{book}, err
+	}
+	var books []*playbook.Playbook
+	var faults *multierror.Error
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range s.Playbooks {
+		path, found := s.Loader.Find(name, dir)
+		if !found {
+			return nil, fmt.Errorf("the playbook: %s could not be found", name)
+		}
+		book, err := s.Loader.Load(path)
+		if books = append(books, book); err != nil {
+			faults = multierror.Append(faults, err)
+		}
+	}
+	if faults != nil {
+		return books, loadFailure(faults)
+	}
+	return books, nil
+}
+
+// preload starts loading the modules that the tasks name, while the first ones run.
+func preload(books []*playbook.Playbook) {
+	for _, book := range books {
+		for _, play := range book.Plays {
+			for _, section := range play.Sections {
+				playbook.Walk(section, func(t *playbook.Task) {
+					if t.Action.Plugin != nil {
+						t.Action.Plugin.Preload()
+					}
+				})
+			}
+		}
+	}
+}
+
+func (s *Session) writeRetryFile(book *playbook.Playbook) {
+	lost := s.Engine.Lost()
+	if !s.Config.RetryFiles || len(lost) == 0 || book.Path == "" {
+		return
+	}
+	path := strings.TrimSuffix(book.Path, filepath.Ext(book.Path)) + ".retry"
+	if s.Config.RetryFilesPath != "" {
+		path = filepath.Join(s.Config.RetryFilesPath, filepath.Base(path))
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(strings.Join(lost, "\n")+"\n"), 0o666)); err != nil {
+		s.Warn(fmt.Errorf("could not create the retry file: %w", err))
+		return
+	}
+	s.Emit(event.Message{Text: "\tto retry, use: --limit @" + path})
+}

@@ -1,0 +1,228 @@
+package session
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/troupe/troupe/builtin"
+	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/engine"
+	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/filters"
+	"github.com/troupe/troupe/runtime/internal/hostcall"
+	"github.com/troupe/troupe/runtime/internal/inventory"
+	"github.com/troupe/troupe/runtime/internal/jinja"
+	"github.com/troupe/troupe/runtime/internal/loader"
+	"github.com/troupe/troupe/runtime/internal/playbook"
+	"github.com/troupe/troupe/runtime/internal/pymodule"
+	"github.com/troupe/troupe/runtime/internal/target"
+	"github.com/troupe/troupe/runtime/internal/terminal"
+	"github.com/troupe/troupe/runtime/internal/value"
+	"github.com/troupe/troupe/runtime/internal/vars"
+)
+
+// Session is the parts of one run, joined. Commands that only inspect a project use it too.
+type Session struct {
+	Options
+	Files   *loader.Loader
+	Plugins *plugins.Host
+	Jinja   *jinja.Environment
+	Runner  *hostcall.Runner
+	Loader  *playbook.Loader
+	Targets *target.Pool
+	Vars    *vars.Store
+	Engine  *engine.Engine
+
+	out *output
+	// prompter is nil without a terminal.
+	prompter *terminal.Prompter
+}
+
+// New returns a session that can only report. Call Open next, and Close in any case.
+func New(options Options) *Session {
+	s := &Session{Options: options}
+	s.Files = loader.New(loader.Options{Config: s.Config, Vault: s.Vault, Warn: s.Warn})
+	s.out = newOutput(s)
+	if in := terminal.Of(s.Stdin); in != nil {
+		s.prompter = &terminal.Prompter{In: in, Out: s.Stdout, Hold: s.out.hold}
+	}
+	return s
+}
+
+// Emit sends an event to every reader, with its secrets masked. It is safe for concurrent use.
+func (s *Session) Emit(e event.Event) { s.out.emit(e) }
+
+// Warn emits a warning.
+func (s *Session) Warn(err error) { s.Emit(event.Warning{Err: err}) }
+
+// Open loads the plugins, the extra variables and the inventory. It connects to nothing.
+func (s *Session) Open(ctx context.Context) error {
+	for _, warning := range s.Config.Warnings {
+		s.Warn(errors.New(warning))
+	}
+	if err := errors.Join(s.out.open(), s.OpenPlugins()); err != nil {
+		return err
+	}
+	s.Jinja = jinja.NewEnvironment(jinja.Options{
+		Filters: filters.All(filters.Options{}), AllowBrokenConditionals: s.Config.AllowBrokenConditionals,
+		Warn: func(message string, origin value.Origin) { s.Warn(origin.Errorf("%s", message)) },
+		Deprecate: func(message, version string, origin value.Origin) {
+			s.Emit(event.Warning{Deprecation: true, Err: origin.Errorf("%s This feature will be removed from ansible-core version %s.", message, version)})
+		},
+	})
+	python := pymodule.NewFinder(s.Files, s.Config)
+	calls := hostcall.Options{Plugins: s.Plugins, Config: s.Config, Files: s.Files, Jinja: s.Jinja, Python: python, Emit: s.Emit}
+	pool := target.PoolOptions{Warn: func(message string) { s.Warn(errors.New(message)) }}
+	run := engine.Options{
+		Config: s.Config, Jinja: s.Jinja, Emit: s.Emit, Secret: s.out.secret,
+		Check: s.Check, Step: s.Step, Live: s.Live, StartAtTask: s.StartAtTask,
+	}
+	if s.prompter != nil {
+		run.Ask, calls.Prompt = s.prompter.Ask, s.promptPlugin
+		pool.Prompt = func(ctx context.Context, question string, secret bool) (string, error) {
+			return s.prompter.Ask(ctx, question, !secret)
+		}
+	}
+	s.Runner, s.Targets = hostcall.New(calls), target.NewPool(pool)
+	s.Loader = &playbook.Loader{
+		Files: s.Files, Plugins: s.Plugins, Python: python, Warn: s.Warn,
+		RolesPath: s.Config.RolesPath, CollectionsPath: s.Config.CollectionsPath, PrivateRoleVars: s.Config.PrivateRoleVars,
+		Render: func(at *playbook.Heritage, raw any) (any, error) { return s.Engine.RenderStatic(ctx, at, raw) },
+	}
+	err := s.openVariables(ctx)
+	if err != nil {
+		return err
+	}
+	if run.Limit, err = s.Vars.Inventory.Limit(s.Limit); err != nil {
+		return err
+	}
+	run.Vars, run.Loader, run.Runner, run.Targets = s.Vars, s.Loader, s.Runner, s.Targets
+	s.Engine = engine.New(run)
+	return nil
+}
+
+func (s *Session) promptPlugin(ctx context.Context, text string, echo bool, wait time.Duration) (string, error) {
+	if wait > 0 {
+		return "", s.prompter.Pause(ctx, text, wait)
+	}
+	return s.prompter.Ask(ctx, text, echo)
+}
+
+// OpenPlugins sets Plugins to the built-ins and those of the plugin path. Open does so too.
+func (s *Session) OpenPlugins() (err error) {
+	options := plugins.Options{
+		Builtins: builtin.Bundles(), Replacements: s.Replacements, CacheDir: plugins.DefaultCacheDir(), Compiler: s.Compiler,
+		Log: func(_ context.Context, plugin *plugins.Plugin, text string) {
+			s.Emit(event.Message{Text: plugin.FullName() + ": " + strings.TrimRight(text, "\n"), Verbosity: 3})
+		},
+	}
+	if terminal.Of(s.Stderr) != nil {
+		options.Compiling = func(module string) { s.out.note("troupe: compiling " + module + " for this machine, once") }
+	}
+	if s.Plugins, err = plugins.New(options); err != nil {
+		return err
+	}
+	for _, dir := range s.PluginPath {
+		if !s.Files.IsDir(dir) {
+			return fmt.Errorf("the plugin path %s is not a folder", dir)
+		}
+		if err := s.Plugins.LoadDir(dir); err != nil {
+			return &StatusError{StatusParser, err}
+		}
+	}
+	return nil
+}
+
+func (s *Session) openVariables(ctx context.Context) error {
+	extra, err := s.extraVars()
+	if err != nil {
+		return err
+	}
+	cfg := s.Config
+	s.Vars = &vars.Store{Config: cfg, Files: s.Files, Extra: extra, Run: s.runVariables(), Warn: s.Warn}
+	if cfg.FactCaching == "jsonfile" {
+		if cfg.FactCachingPath == "" {
+			return errors.New("the jsonfile fact cache needs fact_caching_connection, the folder of its files")
+		}
+		s.Vars.Cache = &vars.FactCache{
+			Dir: cfg.FactCachingPath, Prefix: cfg.FactCachingPrefix, Timeout: time.Duration(cfg.FactCachingTimeout) * time.Second, Warn: s.Warn,
+		}
+	}
+	hosts, err := inventory.Load(inventory.Options{
+		Config: cfg, Files: s.Files, Warn: s.Warn, ExtraVars: extra,
+		Run:   func(path string, args ...string) ([]byte, []byte, error) { return s.runScript(ctx, path, args) },
+		Facts: func(host string) *value.Map { return s.Vars.Host(host).Facts() },
+		Renderer: func(scope jinja.Scope) *jinja.Renderer {
+			call := &hostcall.Task{}
+			call.Renderer = s.Jinja.Renderer(ctx, scope, s.Runner.Templates(call))
+			return call.Renderer
+		},
+	})
+	if err != nil {
+		return err
+	}
+	s.Vars.Inventory = hosts
+	s.Runner.SetInventory(inventoryAnswers{hosts})
+	if !s.FlushCache {
+		return nil
+	}
+	for _, name := range append(hosts.HostNames(), "localhost") {
+		if err := s.Vars.Host(name).ClearFacts(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) runScript(ctx context.Context, path string, args []string) (stdout, stderr []byte, err error) {
+	var complaints bytes.Buffer
+	command := exec.CommandContext(ctx, path, args...)
+	command.Stderr = &complaints
+	stdout, err = command.Output()
+	return stdout, complaints.Bytes(), err
+}
+
+// PlaybookDir is the folder that stands for the playbook's where there is none.
+func (s *Session) PlaybookDir() string {
+	if s.Config.PlaybookDir != "" {
+		return s.Config.PlaybookDir
+	}
+	dir, _ := os.Getwd()
+	return dir
+}
+
+// Close ends the connections and finishes the reports. It returns status, unless a report could
+// not be written.
+func (s *Session) Close(status int) int {
+	if s.Targets != nil {
+		s.Targets.Close()
+	}
+	if s.Plugins != nil {
+		_ = s.Plugins.Close()
+	}
+	if err := s.out.close(); err != nil && status == 0 {
+		return s.Fail(err)
+	}
+	return status
+}
+
+// inventoryAnswers is the inventory as plugins may ask about it.
+type inventoryAnswers struct{ hosts *inventory.Inventory }
+
+func (a inventoryAnswers) MatchHosts(pattern string) ([]string, error) {
+	return a.hosts.Match(inventory.SplitPattern(pattern))
+}
+
+func (a inventoryAnswers) HostWouldChange(added hostcall.AddedHost) bool {
+	return !a.hosts.HasHost(added.Name, added.Groups, added.Variables)
+}
+
+func (a inventoryAnswers) GroupWouldChange(host string, added hostcall.AddedGroup) bool {
+	return !a.hosts.InGroup(host, added.Name, added.Parents)
+}
