@@ -1,0 +1,94 @@
+package managed
+
+import (
+	"strings"
+
+	troupe "github.com/troupe/troupe/sdk/go"
+)
+
+// Saving says how a file is replaced.
+type Saving struct {
+	Attributes
+	// Backup keeps the old file, Parents makes missing folders, and Unsafe overwrites in place what
+	// cannot be replaced.
+	Backup, Parents, Unsafe bool
+	// ReplaceLink puts a file in the place of a link, which is otherwise written through.
+	ReplaceLink bool
+	// Validate is a command line with %s, which must accept the content.
+	Validate string
+}
+
+// SavingOf reads the common options, with backup and validate.
+func SavingOf(args *troupe.Map) Saving {
+	return Saving{Attributes: AttributesOf(args), Backup: args.Bool("backup"), Unsafe: args.Bool("unsafe_writes"), Validate: args.String("validate")}
+}
+
+// Source is the content of a file: Data, or a Blob, or the file From on the target.
+type Source struct {
+	Data []byte
+	Blob troupe.Blob
+	From string
+}
+
+// Writing returns the settings of a write that takes the place of old, which may be nil, for use in a
+// batch. Its result still lacks the SELinux context and the flags, which Labels gives.
+func (s Saving) Writing(r *troupe.Request, old *troupe.File, source Source) (troupe.Writing, error) {
+	how := troupe.Writing{
+		Blob: source.Blob, From: source.From, Owner: s.Owner, Group: s.Group,
+		Follow: !s.ReplaceLink, Parents: s.Parents, Backup: s.Backup, Unsafe: s.Unsafe,
+	}
+	if strings.Contains(s.Owner+s.Group, ":") {
+		if err := s.LookUp(r); err != nil {
+			return how, err
+		}
+	}
+	if old != nil && old.Type == "link" {
+		old = nil
+	}
+	if s.Mode != nil {
+		bits, err := (&modeResolver{r: r, mode: s.Mode}).bits(old)
+		if err != nil {
+			return how, err
+		}
+		how.Mode = Octal(bits)
+	}
+	if s.Validate == "" {
+		return how, nil
+	}
+	if !strings.Contains(s.Validate, "%s") {
+		return how, troupe.Fail("validate must contain %s: ", s.Validate)
+	}
+	words, err := r.Target().Split(s.Validate)
+	if err == nil {
+		how.Validate, err = r.Target().Expand(words...)
+	}
+	return how, err
+}
+
+// Labels returns only the SELinux context and the flags.
+func (a Attributes) Labels() Attributes { return Attributes{Context: a.Context, Flags: a.Flags} }
+
+// Write replaces old, which may be nil, whatever it holds, atomically and with its attributes. In check
+// mode it does nothing. An error with troupe.CodeRejected comes with Written.Validation.
+func (s Saving) Write(r *troupe.Request, path string, old *troupe.File, source Source) (troupe.Written, error) {
+	if r.CheckMode {
+		return troupe.Written{File: old}, nil
+	}
+	how, err := s.Writing(r, old, source)
+	if err != nil {
+		return troupe.Written{}, err
+	}
+	written, err := r.Target().Write(path, source.Data, how)
+	switch troupe.Code(err) {
+	case "":
+		_, err = s.Labels().Ensure(r, written.File)
+	case troupe.CodeRejected:
+		message := "failed to validate: rc:" + troupe.Str(written.Validation.Status) + " error:" + written.Validation.Stderr
+		err = &troupe.Error{Code: troupe.CodeRejected, Message: message}
+	case troupe.CodeFailed:
+		if unknown := s.LookUp(r); unknown != nil {
+			err = unknown
+		}
+	}
+	return written, err
+}
