@@ -1,7 +1,11 @@
 // Package filters holds the filters of ansible.builtin.
 package filters
 
-import "github.com/troupe/troupe/runtime/internal/jinja"
+import (
+	"maps"
+
+	"github.com/troupe/troupe/runtime/internal/jinja"
+)
 
 // Options configure the filters.
 type Options struct {
@@ -9,7 +13,20 @@ type Options struct {
 	Controller Controller
 }
 
+// family is the filters of one file, by short name.
+type family = map[string]jinja.Filter
+
 // All returns the filters by short name, for jinja.Options.Filters.
 func All(options Options) map[string]jinja.Filter {
-	return map[string]jinja.Filter{}
+	if options.Controller == nil {
+		options.Controller = Local{}
+	}
+	all := family{}
+	for _, filters := range []family{
+		logicFilters(), mappingFilters(), listFilters(), regexFilters(), jsonFilters(), yamlFilters(),
+		base64Filters(), textFilters(), pathFilters(), controllerFilters(options.Controller),
+	} {
+		maps.Copy(all, filters)
+	}
+	return all
 }

@@ -1,0 +1,134 @@
+package filters
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/troupe/troupe/runtime/internal/jinja"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+func jsonFilters() family {
+	rest := []jinja.Param{
+		optional("separators", nil), optional("ensure_ascii", true), optional("allow_nan", true),
+		optional("skipkeys", false), optional("check_circular", true),
+	}
+	profile := []jinja.Param{optional("profile", nil), optional("vault_to_text", nil), optional("preprocess_unsafe", nil)}
+	layout := func(indent, sortKeys any) []jinja.Param {
+		return []jinja.Param{optional("indent", indent), optional("sort_keys", sortKeys)}
+	}
+	return family{
+		"to_json":      byName(toJSON, profile, layout(nil, false), rest),
+		"to_nice_json": byName(toNiceJSON, layout(4, true), profile, rest),
+		"from_json":    define(fromJSON, optional("profile", nil)),
+	}
+}
+
+// byName is define for a filter with many parameters, which hands f the arguments by name.
+func byName(f func(*jinja.Call, map[string]any) (any, error), lists ...[]jinja.Param) jinja.Filter {
+	var params []jinja.Param
+	for _, list := range lists {
+		params = append(params, list...)
+	}
+	return define(func(c *jinja.Call, args []any) (any, error) {
+		named := make(map[string]any, len(args))
+		for i, param := range params {
+			named[param.Name] = args[i]
+		}
+		return f(c, named)
+	}, params...)
+}
+
+func checkProfile(profile any) error {
+	if profile != nil && value.Str(profile) != "tagless" {
+		return fmt.Errorf("the profile %s is not supported", value.Repr(profile))
+	}
+	return nil
+}
+
+func toNiceJSON(c *jinja.Call, args map[string]any) (any, error) {
+	args["separators"] = []any{",", ": "}
+	return toJSON(c, args)
+}
+
+func toJSON(c *jinja.Call, args map[string]any) (any, error) {
+	if err := checkProfile(args["profile"]); err != nil {
+		return nil, err
+	}
+	allowNaN := value.Truthy(args["allow_nan"])
+	options := value.JSONOptions{
+		SortKeys: value.Truthy(args["sort_keys"]), ASCII: value.Truthy(args["ensure_ascii"]),
+		Replace: func(v any) (any, error) {
+			if f, ok := v.(float64); ok && !allowNaN && (math.IsNaN(f) || math.IsInf(f, 0)) {
+				return nil, errors.New("out of range float values are not JSON compliant")
+			}
+			if mapping, ok := v.(*value.Map); ok {
+				return withTextKeys(mapping), nil
+			}
+			return tupleAsList(v)
+		},
+	}
+	const widestIndent = 1000
+	switch indent := args["indent"].(type) {
+	case nil:
+	case string:
+		options.Multiline, options.IndentText = true, indent
+	default:
+		width, err := asInt("indent", indent)
+		if err != nil {
+			return nil, err
+		}
+		if width > widestIndent {
+			return nil, fmt.Errorf("indent must be at most %d", widestIndent)
+		}
+		options.Multiline, options.IndentText = true, strings.Repeat(" ", max(width, 0))
+	}
+	if given := args["separators"]; given != nil {
+		pair, err := iterate(given)
+		if err != nil || len(pair) != 2 {
+			return nil, errors.New("separators must be a pair of strings")
+		}
+		options.ItemSeparator, options.KeySeparator = value.Str(pair[0]), value.Str(pair[1])
+	}
+	return value.FormatJSON(c.Input, options)
+}
+
+// withTextKeys spells numbers, booleans and null as JSON's keys, so that they sort as text.
+func withTextKeys(mapping *value.Map) *value.Map {
+	onlyText := true
+	for key := range mapping.All() {
+		_, isText := key.(string)
+		onlyText = onlyText && isText
+	}
+	if onlyText {
+		return mapping
+	}
+	spelled := value.NewMap(mapping.Len())
+	for key, item := range mapping.All() {
+		if _, isNumber := value.Float(key); isNumber || key == nil {
+			key, _ = value.FormatJSON(key, value.JSONOptions{})
+		}
+		spelled.Set(key, item)
+	}
+	return spelled
+}
+
+func tupleAsList(v any) (any, error) {
+	if list, ok := asList(v); ok {
+		return list, nil
+	}
+	return v, nil
+}
+
+func fromJSON(c *jinja.Call, args []any) (any, error) {
+	if err := checkProfile(args[0]); err != nil {
+		return nil, err
+	}
+	switch c.Input.(type) {
+	case string, value.Bytes:
+		return value.ParseJSON([]byte(toText(c.Input)))
+	}
+	return nil, fmt.Errorf("the JSON object must be str, bytes or bytearray, not %s", value.TypeName(c.Input))
+}

@@ -1,0 +1,197 @@
+package filters
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/troupe/troupe/runtime/internal/jinja"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+func mappingFilters() family {
+	names := []jinja.Param{optional("key_name", "key"), optional("value_name", "value")}
+	return family{
+		"combine":         {Func: combine},
+		"dict2items":      define(dictToItems, names...),
+		"items2dict":      define(itemsToDict, names...),
+		"rekey_on_member": define(rekeyOnMember, required("key"), optional("duplicates", "error")),
+		"extract":         lazy(define(extract, required("container"), optional("morekeys", nil))),
+	}
+}
+
+func combine(c *jinja.Call) (any, error) {
+	args, err := bindKeywords(c, optional("recursive", false), optional("list_merge", "replace"))
+	if err != nil {
+		return nil, err
+	}
+	layers := appendFlat(nil, append([]any{c.Input}, c.Args...), 1, true)
+	switch len(layers) {
+	case 0:
+		return value.NewMap(0), nil
+	case 1:
+		return layers[0], nil
+	}
+	m := merger{recursive: value.Truthy(args[0]), lists: listMergers[value.Str(args[1])]}
+	if m.lists == nil {
+		return nil, fmt.Errorf("list_merge must be replace, keep, append, prepend, append_rp or prepend_rp, not %s", value.Repr(args[1]))
+	}
+	// Ansible folds from the right, which shows in how lists merge and in the order of keys.
+	result := value.NewMap(0)
+	for _, layer := range slices.Backward(layers) {
+		base, ok := layer.(*value.Map)
+		if !ok {
+			return nil, wrongType("each value to combine", "a dictionary", layer)
+		}
+		result = m.merge(base, result)
+	}
+	return result, nil
+}
+
+var listMergers = map[string]func(base, over []any) []any{
+	"replace":    func(_, over []any) []any { return over },
+	"keep":       func(base, _ []any) []any { return base },
+	"append":     func(base, over []any) []any { return slices.Concat(base, over) },
+	"prepend":    func(base, over []any) []any { return slices.Concat(over, base) },
+	"append_rp":  func(base, over []any) []any { return slices.Concat(without(base, over), over) },
+	"prepend_rp": func(base, over []any) []any { return slices.Concat(over, without(base, over)) },
+}
+
+type merger struct {
+	recursive bool
+	lists     func(base, over []any) []any
+}
+
+func (m merger) merge(base, over *value.Map) *value.Map {
+	if base.Len() == 0 || value.Equal(base, over) {
+		return over
+	}
+	if over.Len() == 0 {
+		return base
+	}
+	merged := base.Clone()
+	for key, item := range over.All() {
+		switch old := base.At(key).(type) {
+		case *value.Map:
+			if inner, ok := item.(*value.Map); ok && m.recursive {
+				item = m.merge(old, inner)
+			}
+		case []any:
+			if list, ok := item.([]any); ok {
+				item = m.lists(old, list)
+			}
+		}
+		merged.Set(key, item)
+	}
+	return merged
+}
+
+func dictToItems(c *jinja.Call, names []any) (any, error) {
+	mapping, ok := c.Input.(*value.Map)
+	if !ok {
+		return nil, fmt.Errorf("dict2items requires a dictionary, got <class '%s'> instead", value.TypeName(c.Input))
+	}
+	items := make([]any, 0, mapping.Len())
+	for key, item := range mapping.All() {
+		items = append(items, value.MapOf(names[0], key, names[1], item))
+	}
+	return items, nil
+}
+
+// member returns what a mapping holds under a key, or a list at an index.
+func member(container, key any) (any, error) {
+	if mapping, ok := container.(*value.Map); ok {
+		if item, found := mapping.Get(key); found {
+			return item, nil
+		}
+		return nil, fmt.Errorf("an item has no key %s", value.Repr(key))
+	}
+	list, isList := asList(container)
+	index, isIndex := key.(int)
+	switch {
+	case !isList || !isIndex:
+		return nil, wrongType("each item", "a dictionary", container)
+	case index < -len(list) || index >= len(list):
+		return nil, fmt.Errorf("an item has no index %d", index)
+	}
+	return list[(index+len(list))%len(list)], nil
+}
+
+func itemsToDict(c *jinja.Call, names []any) (any, error) {
+	items, ok := asList(c.Input)
+	if !ok {
+		return nil, fmt.Errorf("items2dict requires a list, got <class '%s'> instead", value.TypeName(c.Input))
+	}
+	mapping := value.NewMap(len(items))
+	for _, item := range items {
+		key, keyErr := member(item, names[0])
+		content, contentErr := member(item, names[1])
+		if err := cmp.Or(keyErr, contentErr, checkHashable(key)); err != nil {
+			return nil, fmt.Errorf("items2dict requires each dictionary in the list to contain the keys %s and %s: %w",
+				value.Repr(names[0]), value.Repr(names[1]), err)
+		}
+		mapping.Set(key, content)
+	}
+	return mapping, nil
+}
+
+// members returns the values of a mapping or the elements of a list.
+func members(v any) ([]any, error) {
+	if mapping, ok := v.(*value.Map); ok {
+		items := make([]any, 0, mapping.Len())
+		for _, item := range mapping.All() {
+			items = append(items, item)
+		}
+		return items, nil
+	}
+	if list, ok := asList(v); ok {
+		return list, nil
+	}
+	return nil, wrongType("the input", "a list or a dictionary", v)
+}
+
+func rekeyOnMember(c *jinja.Call, args []any) (any, error) {
+	name, duplicates := args[0], value.Str(args[1])
+	if duplicates != "error" && duplicates != "overwrite" {
+		return nil, fmt.Errorf("duplicates must be error or overwrite, not %s", value.Repr(args[1]))
+	}
+	items, err := members(c.Input)
+	if err != nil {
+		return nil, err
+	}
+	mapping := value.NewMap(len(items))
+	for _, item := range items {
+		if _, ok := item.(*value.Map); !ok {
+			return nil, wrongType("each item", "a dictionary", item)
+		}
+		key, err := member(item, name)
+		if err = cmp.Or(err, checkHashable(key)); err != nil {
+			return nil, err
+		}
+		if duplicates == "error" && mapping.Has(key) {
+			return nil, fmt.Errorf("key %s is not unique, cannot convert to dict", value.Repr(key))
+		}
+		mapping.Set(key, item)
+	}
+	return mapping, nil
+}
+
+func extract(c *jinja.Call, args []any) (any, error) {
+	more, err := c.Resolve(args[1])
+	if err != nil {
+		return nil, err
+	}
+	keys := []any{c.Input}
+	if list, ok := more.([]any); ok {
+		keys = append(keys, list...)
+	} else if more != nil {
+		keys = append(keys, more)
+	}
+	found := args[0]
+	for _, key := range keys {
+		if found, err = c.Item(found, key); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
