@@ -60,6 +60,7 @@ func targetCalls() map[string]hostCall {
 		"job.stop":         {needs: plugins.TargetExec, writes: true, run: stopJob},
 		"job.remove":       {needs: plugins.TargetExec, run: removeJob},
 		"target.dial":      {needs: plugins.TargetNetwork, resources: dialledEndpoint, run: dialFromTarget},
+		"target.http":      {needs: plugins.TargetNetwork, resources: requestedEndpoint, run: requestFromTarget},
 	}
 	for op, call := range stepCalls {
 		call.run = call.runAlone
