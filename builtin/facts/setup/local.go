@@ -1,0 +1,140 @@
+package setup
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	troupe "github.com/troupe/troupe/sdk/go"
+)
+
+// programsScript runs the programs that give facts: facter, ohai, or the paths of local ones.
+const programsScript = `key() { printf '\0\036%s\0' "$1"; }
+for program do
+	key "output $program"
+	{ errors=$({
+		case $program in
+		facter) if command -v puppet >/dev/null; then facter --puppet --json || facter --json; else facter --json; fi ;;
+		*) "$program" ;;
+		esac
+	} 2>&1 >&3 3>&-); status=$?; } 3>&1
+	[ $status = 0 ] || { key "failure $program"; printf 'rc: %s, err: %s' $status "$errors"; }
+done`
+
+// runPrograms makes the one further round trip for what the survey found to run. These are not ours,
+// so they get a command, which can be killed, and the user's own locale.
+func (s *survey) runPrograms() error {
+	programs := s.below("program ")
+	if len(programs) == 0 {
+		return nil
+	}
+	originals := s.userValues()
+	output, err := s.r.Target().Exec(troupe.Command{
+		Argv: slices.Concat([]string{"/bin/sh", "-c", programsScript, "sh"}, programs),
+		Env:  []string{"LC_ALL=" + originals["LC_ALL"], "LANGUAGE=" + originals["LANGUAGE"]},
+	})
+	s.add(output.Stdout)
+	return err
+}
+
+var local = &collector{
+	name: "local", minimal: true,
+	script: `[ -z "$fact_path" ] || for f in "$fact_path"/*.fact; do
+	[ -e "$f" ] || continue
+	key "local $f"
+	if [ -x "$f" ]; then key "program $f"; else key "output $f"; cat <"$f"; fi
+done`,
+	read: readLocal,
+}
+
+func readLocal(s *survey, facts *troupe.Map) {
+	all := troupe.MapOf()
+	for _, file := range s.below("local ") {
+		text, problem := s.text("output "+file), ""
+		fact, err := troupe.ParseJSON(text)
+		if s.has("failure " + file) {
+			problem = "Failure executing fact script (" + file + "), " + s.text("failure "+file)
+		} else if err != nil {
+			var ok bool
+			if fact, ok = parseINI(text); !ok {
+				problem = "error loading facts as JSON or ini - please check content: " + file
+			}
+		}
+		if problem != "" {
+			s.r.Warn(problem)
+			fact = problem
+		}
+		all.Set(strings.TrimSuffix(path.Base(file), ".fact"), fact)
+	}
+	facts.Set("local", all)
+}
+
+// parseINI reads sections of keys, which become lower case. An indented line continues a value, and
+// the keys of the section DEFAULT belong to all the others.
+func parseINI(text string) (sections *troupe.Map, ok bool) {
+	sections = troupe.MapOf()
+	var section *troupe.Map
+	key, keyIndent := "", 0
+	for line := range strings.SplitSeq(text, "\n") {
+		content := strings.TrimSpace(line)
+		indent, separator := len(line)-len(strings.TrimLeft(line, " \t")), strings.IndexAny(content, "=:")
+		switch {
+		case content == "" || content[0] == '#' || content[0] == ';':
+		case key != "" && indent > keyIndent:
+			section.Set(key, section.String(key)+"\n"+content)
+		case content[0] == '[' && strings.LastIndex(content, "]") > 1:
+			name := content[1:strings.LastIndex(content, "]")]
+			if sections.Has(name) {
+				return nil, false
+			}
+			section, key = troupe.MapOf(), ""
+			sections.Set(name, section)
+		case section == nil || separator < 1:
+			return nil, false
+		default:
+			if key, keyIndent = strings.ToLower(strings.TrimSpace(content[:separator])), indent; section.Has(key) {
+				return nil, false
+			}
+			section.Set(key, strings.TrimSpace(content[separator+1:]))
+		}
+	}
+	defaults := sections.Map("DEFAULT")
+	sections.Delete("DEFAULT")
+	for _, name := range sections.Keys() {
+		section = sections.Map(name)
+		for key, value := range defaults.All() {
+			if !section.Has(key) {
+				section.Set(key, value)
+			}
+		}
+		for _, key := range section.Keys() {
+			section.Set(key, interpolate(section.String(key), section))
+		}
+	}
+	return sections, true
+}
+
+// interpolate replaces each %(key)s with that key's value, and %% with a percent sign.
+func interpolate(value string, section *troupe.Map) string {
+	if !strings.Contains(value, "%") {
+		return value
+	}
+	pairs := []string{"%%", "%"}
+	for key, other := range section.All() {
+		pairs = append(pairs, "%("+troupe.Str(key)+")s", troupe.Str(other))
+	}
+	return strings.NewReplacer(pairs...).Replace(value)
+}
+
+var facter, ohai = foreign("facter"), foreign("ohai")
+
+// foreign collects the facts of another tool, each under the tool's name as a prefix.
+func foreign(tool string) *collector {
+	return &collector{name: tool, script: "! has " + tool + " || key 'program " + tool + "'", read: func(s *survey, _ *troupe.Map) {
+		parsed, _ := troupe.ParseJSON(s.text("output " + tool))
+		found, _ := parsed.(*troupe.Map)
+		for name, fact := range found.All() {
+			s.unprefixed.Set(tool+"_"+strings.ReplaceAll(troupe.Str(name), "-", "_"), fact)
+		}
+	}}
+}
