@@ -165,6 +165,44 @@ func iterate(v any) ([]any, error) {
 	return items, nil
 }
 
+// force renders an element of an opened container one step. It fails if that is undefined.
+func force(c *jinja.Call, element any) (any, error) {
+	forced, err := c.Force(element)
+	if undefined, ok := forced.(*value.Undefined); ok && err == nil {
+		return nil, undefined
+	}
+	return forced, err
+}
+
+// open is force that also opens the result, if it is a container.
+func open(c *jinja.Call, element any) (any, error) {
+	forced, err := force(c, element)
+	if err != nil {
+		return nil, err
+	}
+	return c.Open(forced)
+}
+
+// elements is iterate for a lazy filter: it renders each element one step, and nothing inside it.
+// The result may be changed.
+func elements(c *jinja.Call, v any) ([]any, error) {
+	opened, err := c.Open(v)
+	if err != nil {
+		return nil, err
+	}
+	items, err := iterate(opened)
+	if err != nil {
+		return nil, err
+	}
+	forced := make([]any, len(items))
+	for i, item := range items {
+		if forced[i], err = force(c, item); err != nil {
+			return nil, err
+		}
+	}
+	return forced, nil
+}
+
 // checkHashable refuses what Python cannot use as a key.
 func checkHashable(v any) error {
 	switch v := v.(type) {

@@ -25,6 +25,8 @@ func All(options Options) map[string]jinja.Filter {
 	for _, filters := range []family{
 		logicFilters(), mappingFilters(), listFilters(), regexFilters(), jsonFilters(), yamlFilters(),
 		base64Filters(), textFilters(), pathFilters(), controllerFilters(options.Controller),
+		setFilters(), tupleFilters(), hashFilters(), numberFilters(), sizeFilters(), randomFilters(),
+		timeFilters(), urlFilters(), vaultFilters(),
 	} {
 		maps.Copy(all, filters)
 	}

@@ -3,7 +3,6 @@ package filters
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/troupe/troupe/runtime/internal/jinja"
@@ -61,7 +60,7 @@ func toJSON(c *jinja.Call, args map[string]any) (any, error) {
 	options := value.JSONOptions{
 		SortKeys: value.Truthy(args["sort_keys"]), ASCII: value.Truthy(args["ensure_ascii"]),
 		Replace: func(v any) (any, error) {
-			if f, ok := v.(float64); ok && !allowNaN && (math.IsNaN(f) || math.IsInf(f, 0)) {
+			if f, ok := v.(float64); ok && !allowNaN && !isFinite(f) {
 				return nil, errors.New("out of range float values are not JSON compliant")
 			}
 			if mapping, ok := v.(*value.Map); ok {

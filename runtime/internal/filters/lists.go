@@ -1,6 +1,8 @@
 package filters
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -12,34 +14,49 @@ import (
 
 func listFilters() family {
 	return family{
-		"flatten":     define(flatten, optional("levels", nil), optional("skip_nulls", true)),
+		"flatten":     lazy(define(flatten, optional("levels", nil), optional("skip_nulls", true))),
 		"subelements": lazy(define(subelements, required("subelements"), optional("skip_missing", false))),
 	}
 }
 
-func flatten(c *jinja.Call, args []any) (any, error) {
-	list, err := iterate(c.Input)
-	if err != nil {
-		return nil, err
-	}
+func flatten(c *jinja.Call, args []any) (_ any, err error) {
 	levels := math.Inf(1)
 	if args[0] != nil {
 		if levels, err = asFloat("levels", args[0]); err != nil {
 			return nil, err
 		}
 	}
-	return appendFlat(make([]any, 0, len(list)), list, levels, value.Truthy(args[1])), nil
+	f := flattener{c: c, skipNulls: value.Truthy(args[1]), flat: []any{}}
+	err = f.add(c.Input, levels, 0)
+	return f.flat, err
 }
 
-func appendFlat(flat, list []any, levels float64, skipNulls bool) []any {
-	for _, item := range list {
-		if inner, ok := asList(item); ok && levels >= 1 {
-			flat = appendFlat(flat, inner, levels-1, skipNulls)
-		} else if !skipNulls || !isNull(item) {
-			flat = append(flat, item)
+type flattener struct {
+	c         *jinja.Call
+	skipNulls bool
+	flat      []any
+}
+
+func (f *flattener) add(list any, levels float64, depth int) error {
+	if depth > f.c.Limits().Depth {
+		return errors.New("the list is nested too deeply, or holds itself")
+	}
+	items, err := elements(f.c, list)
+	if err = cmp.Or(err, checkItems(f.c, float64(len(f.flat)+len(items))), f.c.Context().Err()); err != nil {
+		return err
+	}
+	for _, item := range items {
+		opened, err := f.c.Open(item)
+		if _, nested := asList(opened); nested && levels >= 1 && err == nil {
+			err = f.add(item, levels-1, depth+1)
+		} else if !f.skipNulls || !isNull(item) {
+			f.flat = append(f.flat, item)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return flat
+	return nil
 }
 
 func isNull(v any) bool {
@@ -65,16 +82,12 @@ func subelements(c *jinja.Call, args []any) (any, error) {
 	} else if !ok {
 		return nil, wrongType("subelements", "a list or a string", accessor)
 	}
-	opened, err := c.Open(c.Input)
-	if err != nil {
-		return nil, err
-	}
-	elements, err := members(opened)
+	parents, err := members(c)
 	if err != nil {
 		return nil, err
 	}
 	pairs := []any{}
-	for _, element := range elements {
+	for _, element := range parents {
 		children, err := childrenAt(c, element, path, value.Truthy(args[1]))
 		if err != nil {
 			return nil, err
@@ -89,11 +102,7 @@ func subelements(c *jinja.Call, args []any) (any, error) {
 // childrenAt returns the list that path leads to, and renders nothing beside the path.
 func childrenAt(c *jinja.Call, element any, path []any, skipMissing bool) ([]any, error) {
 	for {
-		forced, err := c.Force(element)
-		if err != nil {
-			return nil, err
-		}
-		opened, err := c.Open(forced)
+		opened, err := open(c, element)
 		if err != nil {
 			return nil, err
 		}

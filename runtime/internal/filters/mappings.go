@@ -13,9 +13,9 @@ func mappingFilters() family {
 	names := []jinja.Param{optional("key_name", "key"), optional("value_name", "value")}
 	return family{
 		"combine":         {Func: combine},
-		"dict2items":      define(dictToItems, names...),
-		"items2dict":      define(itemsToDict, names...),
-		"rekey_on_member": define(rekeyOnMember, required("key"), optional("duplicates", "error")),
+		"dict2items":      lazy(define(dictToItems, names...)),
+		"items2dict":      lazy(define(itemsToDict, names...)),
+		"rekey_on_member": lazy(define(rekeyOnMember, required("key"), optional("duplicates", "error"))),
 		"extract":         lazy(define(extract, required("container"), optional("morekeys", nil))),
 	}
 }
@@ -25,7 +25,15 @@ func combine(c *jinja.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	layers := appendFlat(nil, append([]any{c.Input}, c.Args...), 1, true)
+	var layers []any
+	for _, given := range append([]any{c.Input}, c.Args...) {
+		if list, ok := asList(given); ok {
+			layers = append(layers, list...)
+		} else {
+			layers = append(layers, given)
+		}
+	}
+	layers = slices.DeleteFunc(layers, isNull)
 	switch len(layers) {
 	case 0:
 		return value.NewMap(0), nil
@@ -87,12 +95,19 @@ func (m merger) merge(base, over *value.Map) *value.Map {
 }
 
 func dictToItems(c *jinja.Call, names []any) (any, error) {
-	mapping, ok := c.Input.(*value.Map)
+	opened, err := c.Open(c.Input)
+	if err != nil {
+		return nil, err
+	}
+	mapping, ok := opened.(*value.Map)
 	if !ok {
-		return nil, fmt.Errorf("dict2items requires a dictionary, got <class '%s'> instead", value.TypeName(c.Input))
+		return nil, fmt.Errorf("dict2items requires a dictionary, got <class '%s'> instead", jinja.TypeName(c.Input))
 	}
 	items := make([]any, 0, mapping.Len())
 	for key, item := range mapping.All() {
+		if item, err = force(c, item); err != nil {
+			return nil, err
+		}
 		items = append(items, value.MapOf(names[0], key, names[1], item))
 	}
 	return items, nil
@@ -117,37 +132,63 @@ func member(container, key any) (any, error) {
 	return list[(index+len(list))%len(list)], nil
 }
 
+// keyIn returns the member of an opened container that is to be a key.
+func keyIn(c *jinja.Call, container, name any) (any, error) {
+	key, err := member(container, name)
+	if err != nil {
+		return nil, err
+	}
+	if key, err = c.Resolve(key); err != nil {
+		return nil, err
+	}
+	return key, checkHashable(key)
+}
+
 func itemsToDict(c *jinja.Call, names []any) (any, error) {
-	items, ok := asList(c.Input)
+	opened, err := c.Open(c.Input)
+	if err != nil {
+		return nil, err
+	}
+	items, ok := asList(opened)
 	if !ok {
-		return nil, fmt.Errorf("items2dict requires a list, got <class '%s'> instead", value.TypeName(c.Input))
+		return nil, fmt.Errorf("items2dict requires a list, got <class '%s'> instead", jinja.TypeName(c.Input))
 	}
 	mapping := value.NewMap(len(items))
 	for _, item := range items {
-		key, keyErr := member(item, names[0])
+		if item, err = open(c, item); err != nil {
+			return nil, err
+		}
+		key, keyErr := keyIn(c, item, names[0])
 		content, contentErr := member(item, names[1])
-		if err := cmp.Or(keyErr, contentErr, checkHashable(key)); err != nil {
+		if err := cmp.Or(keyErr, contentErr); err != nil {
 			return nil, fmt.Errorf("items2dict requires each dictionary in the list to contain the keys %s and %s: %w",
 				value.Repr(names[0]), value.Repr(names[1]), err)
+		}
+		if content, err = force(c, content); err != nil {
+			return nil, err
 		}
 		mapping.Set(key, content)
 	}
 	return mapping, nil
 }
 
-// members returns the values of a mapping or the elements of a list.
-func members(v any) ([]any, error) {
-	if mapping, ok := v.(*value.Map); ok {
+// members returns the values or elements of the input, a mapping or a list, unrendered.
+func members(c *jinja.Call) ([]any, error) {
+	opened, err := c.Open(c.Input)
+	if err != nil {
+		return nil, err
+	}
+	if mapping, ok := opened.(*value.Map); ok {
 		items := make([]any, 0, mapping.Len())
 		for _, item := range mapping.All() {
 			items = append(items, item)
 		}
 		return items, nil
 	}
-	if list, ok := asList(v); ok {
+	if list, ok := asList(opened); ok {
 		return list, nil
 	}
-	return nil, wrongType("the input", "a list or a dictionary", v)
+	return nil, wrongType("the input", "a list or a dictionary", opened)
 }
 
 func rekeyOnMember(c *jinja.Call, args []any) (any, error) {
@@ -155,17 +196,18 @@ func rekeyOnMember(c *jinja.Call, args []any) (any, error) {
 	if duplicates != "error" && duplicates != "overwrite" {
 		return nil, fmt.Errorf("duplicates must be error or overwrite, not %s", value.Repr(args[1]))
 	}
-	items, err := members(c.Input)
+	items, err := members(c)
 	if err != nil {
 		return nil, err
 	}
 	mapping := value.NewMap(len(items))
 	for _, item := range items {
-		if _, ok := item.(*value.Map); !ok {
-			return nil, wrongType("each item", "a dictionary", item)
+		opened, err := open(c, item)
+		if _, ok := opened.(*value.Map); !ok {
+			return nil, cmp.Or(err, wrongType("each item", "a dictionary", opened))
 		}
-		key, err := member(item, name)
-		if err = cmp.Or(err, checkHashable(key)); err != nil {
+		key, err := keyIn(c, opened, name)
+		if err != nil {
 			return nil, err
 		}
 		if duplicates == "error" && mapping.Has(key) {

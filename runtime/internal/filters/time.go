@@ -1,0 +1,40 @@
+package filters
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+func timeFilters() family {
+	return family{
+		"strftime":    onText(strftime, optional("second", nil), optional("utc", false)),
+		"to_datetime": onText(toDateTime, optional("format", "%Y-%m-%d %H:%M:%S")),
+	}
+}
+
+func strftime(format string, args []any) (any, error) {
+	moment := time.Now()
+	if args[0] != nil {
+		const farthest = 1 << 55
+		seconds, err := toFloat("second", args[0])
+		if err != nil || !(math.Abs(seconds) < farthest) {
+			return nil, fmt.Errorf("invalid value for epoch value (%s)", value.Str(args[0]))
+		}
+		moment = time.Unix(int64(math.Floor(seconds)), 0)
+	}
+	if value.Truthy(args[1]) {
+		moment = moment.In(time.FixedZone("GMT", 0))
+	}
+	return value.Strftime(format, moment), nil
+}
+
+func toDateTime(text string, args []any) (any, error) {
+	format, err := asText("the format", args[0])
+	if err != nil {
+		return nil, err
+	}
+	return strptime(text, format)
+}
