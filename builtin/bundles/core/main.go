@@ -5,6 +5,7 @@ import (
 	"github.com/troupe/troupe/builtin/commands"
 	"github.com/troupe/troupe/builtin/control"
 	"github.com/troupe/troupe/builtin/lookups"
+	"github.com/troupe/troupe/builtin/tests"
 	troupe "github.com/troupe/troupe/sdk/go"
 )
 
@@ -12,6 +13,7 @@ func init() {
 	troupe.Register("ansible.builtin", "", commands.Plugins...)
 	troupe.Register("ansible.builtin", "", control.Plugins...)
 	troupe.Register("ansible.builtin", "", lookups.Plugins...)
+	troupe.Register("ansible.builtin", "", tests.Plugins...)
 }
 
 func main() { troupe.Main() }
