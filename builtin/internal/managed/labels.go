@@ -39,7 +39,7 @@ func (a Attributes) ensureContext(r *troupe.Request, files []*troupe.File, chang
 		if len(files) == 0 {
 			continue
 		}
-		arguments := slices.Concat([]string{changing(r), []string{"", "-L"}[i]}, a.Context[:], pathsOf(files))
+		arguments := slices.Concat([]string{Flag(!r.CheckMode), []string{"", "-L"}[i]}, a.Context[:], pathsOf(files))
 		output, err := r.Target().Script(contextScript, arguments...)
 		if err != nil {
 			return err
@@ -57,14 +57,6 @@ func (a Attributes) ensureContext(r *troupe.Request, files []*troupe.File, chang
 		}
 	}
 	return nil
-}
-
-// changing is a script's argument that is empty in check mode.
-func changing(r *troupe.Request) string {
-	if r.CheckMode {
-		return ""
-	}
-	return "yes"
 }
 
 // flagsScript prints, for each file whose flags are not just the wanted ones, those that it has.
@@ -88,7 +80,7 @@ func (a Attributes) ensureFlags(r *troupe.Request, files []*troupe.File, change 
 	if wanted[0] == '+' || wanted[0] == '-' {
 		operator, wanted = wanted[:1], wanted[1:]
 	}
-	output, err := r.Target().Script(flagsScript, append([]string{changing(r), operator, wanted}, pathsOf(files)...)...)
+	output, err := r.Target().Script(flagsScript, append([]string{Flag(!r.CheckMode), operator, wanted}, pathsOf(files)...)...)
 	if err != nil {
 		return err
 	}

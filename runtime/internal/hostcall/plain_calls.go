@@ -32,6 +32,8 @@ func plainCalls() map[string]hostCall {
 		"hash.password":   {run: hashPassword},
 		"random":          {run: randomBytes},
 		"random.integers": {run: randomIntegers},
+		"text.encode":     {run: encodeText},
+		"text.decode":     {run: decodeText},
 		"time.now":        {run: func(*invocation, *message) (any, error) { return unixSeconds(time.Now()), nil }},
 		"time.format":     {run: formatTime},
 		"time.sleep":      {actionOnly: true, waits: true, run: func(c *invocation, m *message) (any, error) { return nil, c.sleep(m.number("seconds")) }},

@@ -1,0 +1,103 @@
+package managed
+
+import (
+	"strings"
+
+	troupe "github.com/troupe/troupe/sdk/go"
+)
+
+// Join puts a name below a folder and, unlike path.Join, leaves both as they were written. An absolute
+// name stands alone.
+func Join(folder, name string) string {
+	if strings.HasPrefix(name, "/") || folder == "" {
+		return name
+	}
+	return strings.TrimSuffix(folder, "/") + "/" + name
+}
+
+// Base returns what follows the last slash, which may be nothing.
+func Base(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
+
+// Dir returns what precedes the last slash, which may be nothing.
+func Dir(path string) string {
+	head := path[:strings.LastIndexByte(path, '/')+1]
+	if trimmed := strings.TrimRight(head, "/"); trimmed != "" {
+		return trimmed
+	}
+	return head
+}
+
+// RealPath resolves the links in a path, whose end need not exist.
+func RealPath(r *troupe.Request, path string) (string, error) {
+	output, err := Shell(r, "cannot resolve "+path, `readlink -m -- "$1" 2>/dev/null || readlink -f -- "$1"`, path)
+	return strings.TrimSuffix(output, "\n"), err
+}
+
+// Shell runs a constant script and returns its output. A status other than 0 is an error, whose
+// message is failure and then what the script complained of.
+func Shell(r *troupe.Request, failure, script string, arguments ...string) (string, error) {
+	output, err := r.Target().Script(script, arguments...)
+	return output.Stdout, Succeeded(failure, &troupe.Pending[troupe.Output]{Value: output, Err: err})
+}
+
+// Succeeded returns the error that Shell would for a script of a batch that has run.
+func Succeeded(failure string, script *troupe.Pending[troupe.Output]) error {
+	if script.Err == nil && script.Value.Status != 0 {
+		return troupe.Fail(failure, ": ", strings.TrimSpace(script.Value.Stderr))
+	}
+	return script.Err
+}
+
+// foldersScript makes each missing folder, and prints a letter for each argument: y if it is new.
+const foldersScript = `for folder do
+	if [ -d "$folder" ]; then printf n
+	elif mkdir -- "$folder"; then printf y
+	elif [ -d "$folder" ]; then printf n
+	else exit 1
+	fi
+done`
+
+// MakeFolders makes folders with their parents, and gives the attributes to those that are new. It
+// returns them, parents first. The caller heeds check mode.
+func (a Attributes) MakeFolders(r *troupe.Request, paths ...string) ([]*troupe.File, Change, error) {
+	var folders []string
+	seen := map[string]bool{"": true}
+	for _, path := range paths {
+		for i, c := range path + "/" {
+			if c == '/' && !seen[path[:i]] {
+				folders, seen[path[:i]] = append(folders, path[:i]), true
+			}
+		}
+	}
+	if len(folders) == 0 {
+		return nil, Change{}, nil
+	}
+	batch := r.Target().Batch()
+	script, described := batch.Script(foldersScript, folders...), batch.StatAll(folders, troupe.Stating{})
+	if err := batch.Run(); err != nil {
+		return nil, Change{}, err
+	}
+	failed := folders[min(len(script.Value.Stdout), len(folders)-1)]
+	if err := Succeeded("There was an issue creating "+failed+" as requested", script); err != nil {
+		return nil, Change{}, err
+	}
+	var made []*troupe.File
+	for i, folder := range described.Value {
+		if folder != nil && i < len(script.Value.Stdout) && script.Value.Stdout[i] == 'y' {
+			made = append(made, folder)
+		}
+	}
+	if described.Err != nil {
+		return nil, Change{}, described.Err
+	}
+	change, err := a.Ensure(r, made...)
+	return made, change, err
+}
+
+// Flag returns a script's argument that is empty unless set.
+func Flag(set bool) string {
+	if set {
+		return "yes"
+	}
+	return ""
+}
