@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/troupe/troupe/runtime/internal/charset"
 	"github.com/troupe/troupe/runtime/internal/jinja"
 	"github.com/troupe/troupe/runtime/internal/value"
 )
@@ -17,11 +18,11 @@ func base64Filters() family {
 func encodeBase64(c *jinja.Call, args []any) (any, error) {
 	data := toText(c.Input)
 	if _, binary := c.Input.(value.Bytes); !binary {
-		set, err := findCharset(value.Str(args[0]))
+		set, err := charset.Find(value.Str(args[0]))
 		if err != nil {
 			return nil, err
 		}
-		if data, err = set.encode(data); err != nil {
+		if data, err = set.Encode(data); err != nil {
 			return nil, err
 		}
 	}
@@ -33,7 +34,7 @@ func encodeBase64(c *jinja.Call, args []any) (any, error) {
 
 // decodeBase64 is as lenient as Python: it skips what is not in the alphabet, but wants the padding.
 func decodeBase64(c *jinja.Call, args []any) (any, error) {
-	set, err := findCharset(value.Str(args[0]))
+	set, err := charset.Find(value.Str(args[0]))
 	if err != nil {
 		return nil, err
 	}
@@ -57,5 +58,5 @@ func decodeBase64(c *jinja.Call, args []any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return set.decode(string(data))
+	return set.Decode(string(data))
 }

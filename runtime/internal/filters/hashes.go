@@ -46,7 +46,7 @@ var hashes = map[string]crypto.Hash{
 
 func digest(c *jinja.Call, args []any) (any, error) {
 	name := value.Str(args[0])
-	algorithm, ok := hashes[nameSeparators.Replace(strings.ToLower(name))]
+	algorithm, ok := hashes[strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))]
 	if !ok {
 		return nil, fmt.Errorf("unsupported hash type %s", name)
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/plugins"
-	"github.com/troupe/troupe/runtime/internal/jinja"
 	"github.com/troupe/troupe/runtime/internal/value"
 )
 
@@ -59,22 +58,3 @@ func (s *grantedScope) Lookup(name string) (any, bool) {
 }
 
 func (s *grantedScope) Names() []string { return s.c.readableNames() }
-
-// overlay lays a plugin's variables over a scope, which may be nil.
-type overlay struct{ top, below jinja.Scope }
-
-func (o *overlay) Lookup(name string) (any, bool) {
-	if v, ok := o.top.Lookup(name); ok || o.below == nil {
-		return v, ok
-	}
-	return o.below.Lookup(name)
-}
-
-func (o *overlay) Names() []string {
-	names := o.top.Names()
-	if o.below != nil {
-		names = append(names, o.below.Names()...)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}

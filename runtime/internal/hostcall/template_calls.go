@@ -145,7 +145,7 @@ func (c *invocation) evaluateText(m *message) (any, error) {
 	}
 	return c.withOwnRights(func(renderer *jinja.Renderer) (any, error) {
 		if variables.Len() > 0 {
-			renderer = renderer.WithScope(&overlay{jinja.Variables{Map: variables}, renderer.Scope()})
+			renderer = renderer.WithScope(&jinja.Overlay{Top: jinja.Variables{Map: variables}, Below: renderer.Scope()})
 		}
 		return c.evaluateWith(renderer, expression)
 	})

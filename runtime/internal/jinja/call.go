@@ -123,3 +123,48 @@ func (e *Environment) deprecate(message, version string, origin value.Origin) {
 		e.options.Deprecate(message, version, origin)
 	}
 }
+
+func (c *Call) bind(params ...Param) []any { return must(c.Bind(params...)) }
+
+// Resolve renders a value that a lazy filter was given to a plain one. It fails with the first
+// *value.Undefined that it meets.
+func (c *Call) Resolve(v any) (any, error) {
+	return guard(c.r, func() any { return c.r.plain(v, forFilter) })
+}
+
+// Open returns a lazy list or tuple as []any and a lazy mapping as *value.Map, and anything else as
+// it is. The elements stay unrendered and opaque: return them, or pass them to Force or Open.
+// Nothing that Open returns may be changed.
+func (c *Call) Open(v any) (any, error) {
+	return guard(c.r, func() any {
+		switch v := c.r.force(v).(type) {
+		case *dict:
+			return v.open()
+		case *list, Tuple, group, span:
+			return c.r.iterate(v)
+		case markup:
+			return string(v)
+		default:
+			return v
+		}
+	})
+}
+
+// Force renders an element of an opened container one step, to a plain scalar, a lazy container or
+// a *value.Undefined.
+func (c *Call) Force(element any) (any, error) {
+	return guard(c.r, func() any { return c.r.force(element) })
+}
+
+// Item returns container[key] as a template does: what is missing is a *value.Undefined.
+func (c *Call) Item(container, key any) (any, error) {
+	return guard(c.r, func() any { return c.r.item(c.r.lift(container, nil), c.r.lift(key, nil)) })
+}
+
+// Truthy is Python's truth of a value that may be lazy.
+func (c *Call) Truthy(v any) (bool, error) {
+	return guard(c.r, func() bool { return c.r.truthy(c.r.force(v)) })
+}
+
+// TypeName is the name of the Python type of a value that may be lazy.
+func TypeName(v any) string { return value.TypeName(v) }

@@ -42,6 +42,30 @@ func (v Variables) Names() []string {
 	return names
 }
 
+// Overlay is a Scope whose Top hides Below, which may be nil. Use it by pointer.
+type Overlay struct{ Top, Below Scope }
+
+// Lookup returns the raw value of a variable.
+func (o *Overlay) Lookup(name string) (any, bool) {
+	if v, ok := o.Top.Lookup(name); ok || o.Below == nil {
+		return v, ok
+	}
+	return o.Below.Lookup(name)
+}
+
+// Names returns the names of all variables.
+func (o *Overlay) Names() []string {
+	names := o.Top.Names()
+	if o.Below != nil {
+		for _, name := range o.Below.Names() {
+			if _, hidden := o.Top.Lookup(name); !hidden {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
 // Limits bound one call of a Renderer. A zero field takes its default.
 type Limits struct {
 	// Depth bounds variables that refer to variables, macro calls, includes and nested containers
@@ -87,17 +111,34 @@ type Options struct {
 
 // Environment holds what all templates of a run share. It is safe for concurrent use.
 type Environment struct {
-	options Options
-	parsed  sync.Map
+	options        Options
+	filters, tests map[string]native
+	globals        map[string]any
+	stringMethods  methods[string]
+	listMethods    methods[*list]
+	dictMethods    methods[*dict]
+	parsed         sync.Map
 }
 
 // NewEnvironment returns an environment with Jinja's own filters and tests and those of options.
 func NewEnvironment(options Options) *Environment {
 	options.Limits = options.Limits.withDefaults()
-	return &Environment{options: options}
+	e := &Environment{options: options, filters: map[string]native{}, tests: ownTests(), globals: globals(),
+		stringMethods: stringMethods(), listMethods: listMethods(), dictMethods: dictMethods()}
+	for _, own := range []map[string]func(*Call) any{textFilters(e.stringMethods), numberFilters(), sequenceFilters(), selectionFilters(), webFilters()} {
+		for name, run := range own {
+			e.filters[name] = native{run: run}
+		}
+	}
+	e.filters["default"] = native{run: defaultFilter, markers: true}
+	e.filters["d"] = e.filters["default"]
+	for name, filter := range options.Filters {
+		e.filters[name] = adopt(filter)
+	}
+	return e
 }
 
 // Renderer returns a renderer of the variables in scope. Both scope and plugins may be nil.
 func (e *Environment) Renderer(ctx context.Context, scope Scope, plugins Plugins) *Renderer {
-	return &Renderer{env: e, ctx: ctx, scope: scope, plugins: plugins}
+	return &Renderer{run: &run{}, env: e, ctx: ctx, scope: scope, plugins: plugins}
 }

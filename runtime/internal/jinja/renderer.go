@@ -1,105 +1,169 @@
 package jinja
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"slices"
 	"strings"
 
 	"github.com/troupe/troupe/runtime/internal/value"
 )
 
-var errNotBuilt = errors.New("templates are not supported yet")
-
 // Renderer renders values with the variables of one scope, on one goroutine.
 type Renderer struct {
+	*run
 	env     *Environment
 	ctx     context.Context
 	scope   Scope
 	plugins Plugins
 }
 
-// TextOptions are the settings of a template file. The zero value is Ansible's template module.
-type TextOptions struct {
-	// Empty delimiters are Jinja's.
-	BlockStart, BlockEnd, VariableStart, VariableEnd, CommentStart, CommentEnd string
-	// KeepBlockNewline is trim_blocks=false.
-	KeepBlockNewline bool
-	LstripBlocks     bool
-	// Newline is newline_sequence; empty is "\n".
-	Newline string
-	// Variables are raw values that take precedence over the scope.
-	Variables *value.Map
-	// SearchPath is handed to Plugins.ReadTemplate.
-	SearchPath []string
-}
-
-// TimeDelta is Python's timedelta.
-type TimeDelta struct{ Days, Seconds, Microseconds int }
-
 // IsTemplate reports whether text would be rendered if it were trusted.
 func IsTemplate(text string) bool {
-	return strings.Contains(text, "{{") || strings.Contains(text, "{%") || strings.Contains(text, "{#")
+	for rest := text; ; {
+		at := strings.IndexByte(rest, '{')
+		if at < 0 || at == len(rest)-1 {
+			return strings.HasPrefix(text, headerPrefix)
+		}
+		if rest = rest[at+1:]; rest[0] == '{' || rest[0] == '%' || rest[0] == '#' {
+			return true
+		}
+	}
 }
 
 // Scope returns the renderer's variables.
 func (r *Renderer) Scope() Scope { return r.scope }
 
 // WithScope returns a renderer of other variables that shares r's limits and recursion check.
-func (r *Renderer) WithScope(scope Scope) *Renderer { return r.env.Renderer(r.ctx, scope, r.plugins) }
+func (r *Renderer) WithScope(scope Scope) *Renderer {
+	other := *r
+	other.scope = scope
+	return &other
+}
 
 // Resolve renders raw at every depth to a plain value. Omit is dropped from containers and returned
 // at the top. An undefined value is an error that errors.As finds as *value.Undefined.
-func (r *Renderer) Resolve(raw any) (any, error) { return nil, errNotBuilt }
-
-// ResolveLenient is Resolve that leaves *value.Undefined in place.
-func (r *Renderer) ResolveLenient(raw any) (any, error) { return nil, errNotBuilt }
-
-// Variable resolves the variable of a name. One that does not exist is an undefined error.
-func (r *Renderer) Variable(name string) (any, error) { return nil, errNotBuilt }
-
-// Evaluate resolves a bare expression.
-func (r *Renderer) Evaluate(expression *value.Trusted) (any, error) { return nil, errNotBuilt }
-
-// EvaluateLenient is Evaluate that leaves *value.Undefined in place.
-func (r *Renderer) EvaluateLenient(expression *value.Trusted) (any, error) { return nil, errNotBuilt }
-
-// Condition evaluates one entry of `when` and its kin.
-func (r *Renderer) Condition(raw any) (bool, error) { return false, errNotBuilt }
-
-// RenderText renders the source of a template file to text.
-func (r *Renderer) RenderText(source string, origin value.Origin, options TextOptions) (string, error) {
-	return "", errNotBuilt
+func (r *Renderer) Resolve(raw any) (any, error) {
+	return guard(r, func() any { return r.plain(raw, forResult) })
 }
 
-// RenderFile is RenderText that keeps the type of a lone value, as the template lookup does.
-func (r *Renderer) RenderFile(source string, origin value.Origin, options TextOptions) (any, error) {
-	return nil, errNotBuilt
+// ResolveLenient is Resolve that leaves *value.Undefined in place.
+func (r *Renderer) ResolveLenient(raw any) (any, error) {
+	return guard(r, func() any { return r.lenient(raw, forResult) })
+}
+
+func (r *Renderer) lenient(v any, form form) any {
+	f := flattener{Renderer: r, form: form, lenient: true}
+	result, _ := f.value(v, r.scope)
+	return result
+}
+
+// Variable resolves the variable of a name. One that does not exist is an undefined error.
+func (r *Renderer) Variable(name string) (any, error) {
+	return guard(r, func() any {
+		v, ok := r.variable(name)
+		if !ok {
+			v = r.undefined("'" + name + "' is undefined")
+		}
+		return r.plain(v, forResult)
+	})
+}
+
+func (r *Renderer) variable(name string) (any, bool) {
+	if r.scope == nil {
+		return nil, false
+	}
+	raw, ok := r.scope.Lookup(name)
+	if text, trusted := raw.(*value.Trusted); trusted {
+		return r.renderTrusted(text, r.scope, name), true
+	}
+	return r.lift(raw, r.scope), ok
+}
+
+// Evaluate resolves a bare expression.
+func (r *Renderer) Evaluate(expression *value.Trusted) (any, error) {
+	return guard(r, func() any { return r.plain(r.evaluate(expression, false), forResult) })
+}
+
+// EvaluateLenient is Evaluate that leaves *value.Undefined in place.
+func (r *Renderer) EvaluateLenient(expression *value.Trusted) (any, error) {
+	return guard(r, func() any { return r.lenient(r.evaluate(expression, false), forResult) })
+}
+
+func (r *Renderer) evaluate(expression *value.Trusted, conditional bool) any {
+	x := execution{Renderer: r, source: expression.Origin, rendersConstants: conditional}
+	return x.perform(func() *parsed { return r.env.expression(expression.Text) })
+}
+
+// pending is a template that is being rendered, or whose result is being made plain.
+type pending struct {
+	text       *value.Trusted
+	scope      Scope
+	name       string
+	flattening bool
+}
+
+func (p pending) String() string { return cmp.Or(p.name, value.Repr(p.text)) }
+
+// push raises if the template is under way already, since it would then never end.
+func (r *Renderer) push(next pending) {
+	at := slices.IndexFunc(r.pending, func(p pending) bool {
+		return p.text == next.text && p.flattening == next.flattening && p.scope == next.scope
+	})
+	if at >= 0 {
+		var chain []string
+		for _, p := range r.pending[at:] {
+			chain = append(chain, p.String())
+		}
+		raise(next.text.Origin.Errorf("Recursive loop detected in template: %s -> %s", strings.Join(chain, " -> "), next))
+	}
+	r.pending = append(r.pending, next)
+}
+
+func (r *Renderer) pop() { r.pending = r.pending[:len(r.pending)-1] }
+
+// renderTrusted renders an author's string, which is the variable of a name or part of one.
+func (r *Renderer) renderTrusted(text *value.Trusted, scope Scope, name string) (result any) {
+	if !IsTemplate(text.Text) {
+		if r.literals != nil {
+			r.literals[text.Text] = text
+		}
+		return text.Text
+	}
+	err := r.try(func() {
+		r.push(pending{text: text, scope: scope, name: name})
+		x := execution{Renderer: r, source: text.Origin}
+		if scope != r.scope {
+			x.Renderer = r.WithScope(scope)
+		}
+		result = x.perform(func() *parsed { return r.env.inline(text.Text) })
+		r.pop()
+	})
+	if isHalt(err) {
+		raise(err)
+	} else if err != nil {
+		return &failure{err}
+	}
+	return result
 }
 
 // TrackLiterals starts to remember the author's template-free strings that r reads, for Retrust.
-func (r *Renderer) TrackLiterals() {}
+func (r *Renderer) TrackLiterals() {
+	if r.literals == nil {
+		r.literals = map[string]*value.Trusted{}
+	}
+}
 
-// Retrust returns v with the strings that r remembers marked as trusted again.
-func (r *Renderer) Retrust(v any) any { return v }
-
-// Resolve renders a value that a lazy filter was given to a plain one. It fails with the first
-// *value.Undefined that it meets.
-func (c *Call) Resolve(v any) (any, error) { return v, nil }
-
-// Open returns a lazy list or tuple as []any and a lazy mapping as *value.Map, and anything else as
-// it is. The elements stay unrendered and opaque: return them, or pass them to Force or Open.
-// Nothing that Open returns may be changed.
-func (c *Call) Open(v any) (any, error) { return v, nil }
-
-// Force renders an element of an opened container one step, to a plain scalar, a lazy container or
-// a *value.Undefined.
-func (c *Call) Force(element any) (any, error) { return element, nil }
-
-// Item returns container[key] as a template does: what is missing is a *value.Undefined.
-func (c *Call) Item(container, key any) (any, error) { return nil, errNotBuilt }
-
-// Truthy is Python's truth of a value that may be lazy.
-func (c *Call) Truthy(v any) (bool, error) { return false, errNotBuilt }
-
-// TypeName is the name of the Python type of a value that may be lazy.
-func TypeName(v any) string { return "" }
+// Retrust returns v with the strings that r remembers marked as trusted again. They hold no
+// template, so all that they regain is the right to serve as a conditional.
+func (r *Renderer) Retrust(v any) any {
+	if len(r.literals) == 0 {
+		return v
+	}
+	return value.Transform(v, func(leaf any) any {
+		if text, ok := leaf.(string); ok && r.literals[text] != nil {
+			return r.literals[text]
+		}
+		return leaf
+	})
+}

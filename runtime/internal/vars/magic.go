@@ -180,8 +180,9 @@ type hostvars struct {
 	dir   string
 }
 
-func (h hostvars) Len() int    { return len(h.store.Inventory.HostNames()) }
-func (h hostvars) Keys() []any { return value.Strings(h.store.Inventory.HostNames()) }
+func (hostvars) TypeName() string { return "HostVars" }
+func (h hostvars) Len() int       { return len(h.store.Inventory.HostNames()) }
+func (h hostvars) Keys() []any    { return value.Strings(h.store.Inventory.HostNames()) }
 
 func (h hostvars) Get(key any) (any, bool) {
 	name, ok := key.(string)
@@ -197,6 +198,8 @@ type otherHost struct {
 	hostvars
 	name string
 }
+
+func (otherHost) VariablesTypeName() string { return "HostVarsVars" }
 
 func (o otherHost) Lookup(name string) (any, bool) {
 	scope, err := o.store.HostScope(o.name, o.dir)

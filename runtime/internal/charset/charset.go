@@ -1,4 +1,5 @@
-package filters
+// Package charset is the text encodings that templates can name, by Python's names.
+package charset
 
 import (
 	"fmt"
@@ -10,8 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 )
 
-// charset is one of Python's text encodings.
-type charset struct {
+// Charset is one of Python's text encodings.
+type Charset struct {
 	name string
 	// codec is nil for UTF-8 and ASCII, whose bytes pass unchanged, valid or not.
 	codec encoding.Encoding
@@ -37,16 +38,18 @@ var codecs = map[string]encoding.Encoding{
 
 var nameSeparators = strings.NewReplacer("-", "", "_", "", " ", "")
 
-func findCharset(name string) (charset, error) {
+// Find returns the encoding of a name.
+func Find(name string) (Charset, error) {
 	key := nameSeparators.Replace(strings.ToLower(name))
 	codec, ok := codecs[key]
 	if !ok {
-		return charset{}, fmt.Errorf("the encoding %s is not supported", name)
+		return Charset{}, fmt.Errorf("the encoding %s is not supported", name)
 	}
-	return charset{key, codec}, nil
+	return Charset{key, codec}, nil
 }
 
-func (s charset) encode(text string) (data string, err error) {
+// Encode returns the bytes of text.
+func (s Charset) Encode(text string) (data string, err error) {
 	if s.codec != nil {
 		data, err = s.codec.NewEncoder().String(text)
 	} else {
@@ -58,7 +61,8 @@ func (s charset) encode(text string) (data string, err error) {
 	return data, nil
 }
 
-func (s charset) decode(data string) (string, error) {
+// Decode returns the text of data.
+func (s Charset) Decode(data string) (string, error) {
 	if s.codec == nil {
 		return data, nil
 	}

@@ -1,0 +1,229 @@
+package jinja
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// native is a filter or a test that runs in the host. It gets lazy values, and raises its errors.
+type native struct {
+	run func(*Call) any
+	// markers has it called even if its input or an argument is one.
+	markers bool
+}
+
+// adopt wraps a filter of another package.
+func adopt(filter Filter) native {
+	return native{markers: filter.Undefined, run: func(c *Call) any {
+		if !filter.Lazy {
+			c.convert(func(v any) any {
+				if filter.Undefined && isMarker(v) {
+					return v
+				}
+				return c.r.plain(v, forFilter)
+			})
+		} else {
+			c.convert(func(v any) any {
+				if text, ok := v.(markup); ok {
+					return string(text)
+				}
+				return v
+			})
+		}
+		result, err := filter.Func(c)
+		if text, ok := result.(string); ok {
+			c.r.needBytes(len(text), 1)
+		}
+		return c.r.outcome(result, err)
+	}}
+}
+
+// outcome takes in what a filter or plugin returned. Nothing in it is trusted.
+func (r *Renderer) outcome(result any, err error) any {
+	if err == nil {
+		return r.lift(result, nil)
+	}
+	if undefined, ok := errors.AsType[*value.Undefined](err); ok {
+		if undefined.Origin.IsZero() {
+			return r.undefined(undefined.Reason)
+		}
+		return undefined
+	}
+	raise(err)
+	return nil
+}
+
+func (c *Call) convert(change func(any) any) {
+	c.Input = change(c.Input)
+	args := make([]any, len(c.Args))
+	for i, arg := range c.Args {
+		args[i] = change(arg)
+	}
+	if c.Args = args; c.Kwargs != nil {
+		keywords := value.NewMap(c.Kwargs.Len())
+		for key, arg := range c.Kwargs.All() {
+			keywords.Set(key, change(arg))
+		}
+		c.Kwargs = keywords
+	}
+}
+
+// marker returns the first among the input and the arguments, or nil.
+func (c *Call) marker() any {
+	if isMarker(c.Input) {
+		return c.Input
+	}
+	for _, arg := range c.Args {
+		if isMarker(arg) {
+			return arg
+		}
+	}
+	if c.Kwargs != nil {
+		for _, arg := range c.Kwargs.All() {
+			if isMarker(arg) {
+				return arg
+			}
+		}
+	}
+	return nil
+}
+
+func shortName(name string) string {
+	if short, ok := strings.CutPrefix(name, "ansible.builtin."); ok {
+		return short
+	}
+	return strings.TrimPrefix(name, "ansible.legacy.")
+}
+
+func (e *Environment) native(kind Kind, name string) (found native, ok bool) {
+	if kind == KindTest {
+		found, ok = e.tests[shortName(name)]
+	} else {
+		found, ok = e.filters[shortName(name)]
+	}
+	return found, ok
+}
+
+func (r *Renderer) findPlugin(kind Kind, name string) (PluginInfo, bool) {
+	if r.plugins == nil {
+		return PluginInfo{}, false
+	}
+	return r.plugins.Find(kind, name)
+}
+
+// apply runs the filter or test of a name.
+func (r *Renderer) apply(kind Kind, name string, c *Call) (result any) {
+	r.spend(1)
+	c.Name = shortName(name)
+	operation, ok := r.env.native(kind, name)
+	if !ok {
+		info, found := r.findPlugin(kind, name)
+		if !found {
+			raisef("No %s named '%s'.", kind, name)
+		}
+		operation = native{markers: info.AcceptsUndefined, run: func(c *Call) any { return r.callPlugin(kind, name, info, c) }}
+	}
+	if marker := c.marker(); marker != nil && !operation.markers {
+		return marker
+	}
+	err := r.try(func() { result = operation.run(c) })
+	if err == nil {
+		return result
+	}
+	if isMarker(err) {
+		return err
+	}
+	if !strings.Contains(name, ".") {
+		name = "ansible.builtin." + name
+	}
+	raisef("The %s plugin '%s' failed: %w", kind, name, err)
+	return nil
+}
+
+func (r *Renderer) callPlugin(kind Kind, name string, info PluginInfo, c *Call) any {
+	if input, ok := c.Input.(*dict); ok && info.InputKeys != nil {
+		part := value.NewMap(len(info.InputKeys))
+		for _, key := range info.InputKeys {
+			if element, ok := input.element(key); ok {
+				part.Set(key, element)
+			}
+		}
+		c.Input = newDict(part)
+	}
+	c.convert(func(v any) any {
+		if span, ok := v.(span); ok {
+			return r.iterate(span)
+		} else if info.AcceptsUndefined {
+			return r.lenient(v, forResult)
+		} else if v = r.plain(v, forResult); v == (value.Omit{}) {
+			return r.spell(v)
+		}
+		return v
+	})
+	if c.Kwargs == nil {
+		c.Kwargs = value.NewMap(0)
+	}
+	started, counting := time.Now(), !r.deadline.IsZero()
+	r.enter()
+	result, err := r.plugins.Call(r.ctx, &PluginCall{Kind: kind, Name: name, Input: c.Input, Terms: c.Args,
+		Args: c.Kwargs, Renderer: r, Origin: c.origin})
+	r.leave()
+	if counting {
+		r.deadline = r.deadline.Add(time.Since(started))
+	}
+	return r.outcome(result, err)
+}
+
+// lookupFunction is lookup, or when true query.
+type lookupFunction bool
+
+func (lookupFunction) TypeName() string { return "function" }
+func (lookupFunction) Repr() string     { return "<function lookup>" }
+
+func (query lookupFunction) call(c *Call) any {
+	if len(c.Args) == 0 {
+		raisef("lookup() missing 1 required positional argument: 'plugin_name'")
+	}
+	r, name := c.r, c.r.str(c.Args[0])
+	info, found := r.findPlugin(KindLookup, name)
+	if !found {
+		raisef("The lookup plugin '%s' was not found.", name)
+	}
+	wantList, errorMode := bool(query) || r.truthy(c.Kwargs.At("wantlist")), use(c.Kwargs.At("errors"))
+	c.Args, c.Kwargs = c.Args[1:], c.Kwargs.Clone()
+	c.Kwargs.Delete("wantlist")
+	c.Kwargs.Delete("errors")
+	var result any
+	switch err := r.try(func() { result = use(r.callPlugin(KindLookup, name, info, c)) }); {
+	case err == nil:
+		return r.lookupResult(result.(*list), wantList)
+	case isMarker(err):
+		return err
+	case isHalt(err) || r.ctx.Err() != nil || errorMode != "warn" && errorMode != "ignore":
+		raisef("The lookup plugin '%s' failed: %w", name, err)
+	case errorMode == "warn":
+		r.env.warn("An error occurred while running the lookup plugin '"+name+"': "+value.Message(err), c.origin)
+	}
+	if wantList {
+		return newList(nil)
+	}
+	return nil
+}
+
+func (r *Renderer) lookupResult(items *list, wantList bool) any {
+	if wantList || items.Len() == 0 {
+		return items
+	}
+	if items.Len() == 1 {
+		return r.force(items.element(0))
+	}
+	for _, item := range items.items {
+		if _, isText := item.(string); !isText {
+			return items
+		}
+	}
+	return r.concat(items.items, ",")
+}

@@ -1,0 +1,71 @@
+package jinja
+
+import (
+	"strings"
+
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+const brokenHint = "broken conditionals can be allowed for now with the setting ALLOW_BROKEN_CONDITIONALS"
+
+// Condition evaluates one entry of `when` and its kin.
+func (r *Renderer) Condition(raw any) (bool, error) {
+	if holds, ok := raw.(bool); ok {
+		return holds, nil
+	}
+	return guard(r, func() bool { return r.condition(raw) })
+}
+
+func (r *Renderer) condition(raw any) bool {
+	origin := value.OriginOf(raw)
+	broken := func(message string) {
+		if !r.env.options.AllowBrokenConditionals {
+			raise(origin.Errorf("%s", message).WithHint(brokenHint))
+		}
+		r.env.deprecate(message, "2.23", origin)
+	}
+	text, isText := value.Text(raw)
+	if text = strings.TrimSpace(text); raw == nil || isText && text == "" {
+		broken("Empty conditional expressions are not allowed.")
+		return true
+	}
+	result := raw
+	if isText {
+		result = r.conditionResult(raw, text)
+	} else {
+		broken("Conditional expressions must be strings.")
+	}
+	if holds, ok := result.(bool); ok {
+		return holds
+	}
+	result = r.plain(result, forOutput)
+	broken("Conditional result (" + value.Repr(value.Truthy(result)) + ") was derived from value of type '" +
+		value.TypeName(result) + "'. Conditionals must have a boolean result.")
+	return value.Truthy(result)
+}
+
+func (r *Renderer) conditionResult(raw any, text string) any {
+	expression := requireTrust(raw, value.Origin{})
+	whole := strings.HasPrefix(text, "{{") && strings.HasSuffix(text, "}}") ||
+		strings.HasPrefix(text, "{%") && strings.HasSuffix(text, "%}") || strings.HasPrefix(text, headerPrefix)
+	if !whole {
+		return use(r.evaluate(expression, true))
+	}
+	// A template may give the answer, or name an expression that the author wrote elsewhere.
+	r.TrackLiterals()
+	result := use(r.renderTrusted(expression, r.scope, ""))
+	if _, isText := result.(string); isText {
+		return use(r.evaluate(requireTrust(r.Retrust(result), expression.Origin), true))
+	}
+	r.env.deprecate("Conditionals should not be surrounded by templating delimiters such as {{ }} or {% %}.", "2.23", expression.Origin)
+	return result
+}
+
+func requireTrust(text any, origin value.Origin) *value.Trusted {
+	trusted, ok := text.(*value.Trusted)
+	if !ok {
+		raise(origin.Errorf("Encountered untrusted template or expression.").
+			WithHint("only text from playbooks, roles, inventories and vars files is evaluated, never text from a host or a lookup"))
+	}
+	return trusted
+}
