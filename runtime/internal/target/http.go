@@ -139,7 +139,7 @@ func (q *HTTPRequest) hasHeader(name string) bool {
 }
 
 func (t *Target) gunzip(ctx context.Context, path string) error {
-	const script = `trap 'rm -f -- "$1.gz"' EXIT; mv -- "$1" "$1.gz" && gzip -dc <"$1.gz" >"$1"`
+	const script = `umask 077; trap 'rm -f -- "$1.gz"' EXIT; mv -- "$1" "$1.gz" && gzip -dc <"$1.gz" >"$1"`
 	result, err := t.Run(ctx, Script{Text: script, Args: []string{path}})
 	if err == nil && result.ExitCode != 0 {
 		err = fmt.Errorf("cannot decompress the response: %s", bytes.TrimSpace(result.Stderr))

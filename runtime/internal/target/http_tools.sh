@@ -5,7 +5,7 @@ command -v "$tool" >/dev/null || exit 127
 [ "$tool" = curl ] || wget --version 2>/dev/null | grep -q '^GNU Wget 1' || exit 127
 folder=$(mktemp -d) || exit 126
 trap 'rm -rf "$folder"' EXIT
-trap 'exit 126' HUP INT TERM PIPE
+trap '[ ! -f "$save" ] || rm -f -- "$save"; exit 126' HUP INT TERM PIPE
 config=
 while IFS= read -r line && [ -n "$line" ]; do
 	config="$config$line
