@@ -43,8 +43,11 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		playbookCommand(),
 		adhocCommand(),
+		inventoryCommand(),
+		vaultCommand(),
 		pluginCommand(),
 		docCommand(),
+		completionCommand(),
 	}
 }
 

@@ -146,8 +146,8 @@ func (inv *Inventory) readFile(path string, executable bool) error {
 		}
 	}
 	extension := filepath.Ext(path)
-	if extension == ".toml" {
-		return errors.New("troupe does not read TOML inventories")
+	if extension == ".toml" && inv.enabled("toml") {
+		return inv.readTOML(path)
 	}
 	named := slices.Contains(inv.options.Config.YAMLExtensions, extension)
 	if named || extension == "" || extension == ".config" {

@@ -11,7 +11,16 @@ import (
 
 // Write replaces the file that path leads to. An existing file keeps its mode and owner, and a new
 // one gets mode.
-func Write(path string, data []byte, mode fs.FileMode) (err error) {
+func Write(path string, data []byte, mode fs.FileMode) error { return write(path, data, mode, true) }
+
+// WritePrivate is Write after which only the owner can read the file.
+func WritePrivate(path string, data []byte) error { return write(path, data, 0o600, false) }
+
+func write(path string, data []byte, mode fs.FileMode, keepMode bool) (err error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		// A device or a pipe is written to, not replaced.
+		return os.WriteFile(path, data, mode)
+	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
@@ -25,7 +34,9 @@ func Write(path string, data []byte, mode fs.FileMode) (err error) {
 		}
 	}()
 	if old, err := os.Stat(path); err == nil {
-		mode = old.Mode().Perm()
+		if keepMode {
+			mode = old.Mode().Perm()
+		}
 		if owner, ok := old.Sys().(*syscall.Stat_t); ok {
 			// Only root can give a file away; anyone else's copy becomes their own.
 			_ = file.Chown(int(owner.Uid), int(owner.Gid))
