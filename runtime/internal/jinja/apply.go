@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +26,7 @@ func adopt(filter Filter) native {
 				}
 				return c.r.plain(v, forFilter)
 			})
-		} else {
+		} else if !filter.Undefined {
 			c.convert(func(v any) any {
 				if text, ok := v.(markup); ok {
 					return string(text)
@@ -131,7 +132,7 @@ func (r *Renderer) apply(kind Kind, name string, c *Call) (result any) {
 	}
 	err := r.try(func() { result = operation.run(c) })
 	if err == nil {
-		return result
+		return unread(result)
 	}
 	if isMarker(err) {
 		return err
@@ -159,7 +160,7 @@ func (r *Renderer) callPlugin(kind Kind, name string, info PluginInfo, c *Call) 
 		} else if info.AcceptsUndefined {
 			return r.lenient(v, forResult)
 		} else if v = r.plain(v, forResult); v == (value.Omit{}) {
-			return r.spell(v)
+			return value.Str(v)
 		}
 		return v
 	})
@@ -194,6 +195,12 @@ func (query lookupFunction) call(c *Call) any {
 	}
 	wantList, errorMode := bool(query) || r.truthy(c.Kwargs.At("wantlist")), use(c.Kwargs.At("errors"))
 	c.Args, c.Kwargs = c.Args[1:], c.Kwargs.Clone()
+	c.Args = slices.DeleteFunc(c.Args, func(term any) bool { return term == value.Omit{} })
+	for _, key := range c.Kwargs.Keys() {
+		if c.Kwargs.At(key) == (value.Omit{}) {
+			c.Kwargs.Delete(key)
+		}
+	}
 	c.Kwargs.Delete("wantlist")
 	c.Kwargs.Delete("errors")
 	var result any

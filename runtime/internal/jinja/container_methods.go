@@ -44,10 +44,7 @@ func listMethods() methods[*list] {
 			}
 			return part.start + at
 		},
-		"count": func(l *list, c *Call) any {
-			wanted := c.bind(Required("value"))[0]
-			return len(slices.DeleteFunc(c.r.values(l), func(item any) bool { return !c.r.equal(item, wanted) }))
-		},
+		"count": count,
 		"sort": func(l *list, c *Call) any {
 			a := c.bind(Optional("key", nil), Optional("reverse", false))
 			l.items = c.r.sorted(c.r.values(l), c.r.truthy(a[1]), func(item any) any {
@@ -68,6 +65,28 @@ func listMethods() methods[*list] {
 		},
 		"copy": func(l *list, c *Call) any { return newList(slices.Clone(c.r.iterate(l))) },
 	}
+}
+
+// count gives Ansible's answer, and warns where that is not Python's.
+func count(l *list, c *Call) any {
+	wanted, found, overlooked := c.bind(Required("value"))[0], 0, 0
+	seen := map[int]bool{}
+	for _, at := range l.read {
+		seen[at] = true
+	}
+	for at, element := range l.open() {
+		if !c.r.equal(c.r.force(element), wanted) {
+			continue
+		} else if at < l.unread && !seen[at] {
+			overlooked++
+		} else {
+			found++
+		}
+	}
+	if overlooked > 0 {
+		c.Warn("as in ansible-core 2.20, count() overlooks the items that the template has not read yet; use select('eq', x) | length")
+	}
+	return found
 }
 
 func reversed[T any](items []T) []T {
@@ -102,7 +121,7 @@ func dictMethods() methods[*dict] {
 			c.r.spend(d.Len())
 			elements := make([]any, 0, d.Len())
 			for _, element := range d.open().All() {
-				elements = append(elements, element)
+				elements = append(elements, use(c.r.force(element)))
 			}
 			return newList(elements)
 		},
@@ -169,7 +188,7 @@ func (r *Renderer) pairs(d *dict) []any {
 	r.spend(d.Len())
 	pairs := make([]any, 0, d.Len())
 	for key, element := range d.open().All() {
-		pairs = append(pairs, Tuple{key, r.force(element)})
+		pairs = append(pairs, Tuple{key, use(r.force(element))})
 	}
 	return pairs
 }

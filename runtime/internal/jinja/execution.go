@@ -3,6 +3,7 @@ package jinja
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/troupe/troupe/runtime/internal/jinja/syntax"
@@ -146,6 +147,12 @@ func (x *execution) print(out *output, v any) {
 	text, _ := v.(string)
 	if out.size += 16 + len(text); out.size > x.env.options.Limits.Bytes {
 		x.needBytes(out.size, 1)
+	}
+	// What the template does to a container later must not show here.
+	if l, ok := v.(*list); ok && l.opened {
+		v = newList(slices.Clone(x.iterate(l)))
+	} else if d, ok := v.(*dict); ok && d.opened {
+		v = newDict(d.open().Clone())
 	}
 	if out.nodes == nil {
 		out.nodes = out.first[:0]

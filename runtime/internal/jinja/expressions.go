@@ -175,7 +175,7 @@ func (r *Renderer) call(target any, c *Call) any {
 		r.enter()
 		result := function.call(c)
 		r.leave()
-		return result
+		return unread(result)
 	})
 }
 

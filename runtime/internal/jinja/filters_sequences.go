@@ -8,10 +8,10 @@ import (
 )
 
 func sequenceFilters() map[string]func(*Call) any {
-	count := func(c *Call) any { c.bind(); return length(c.Input) }
+	size := func(c *Call) any { c.bind(); return length(c.Input) }
 	return map[string]func(*Call) any{
-		"length":   count,
-		"count":    count,
+		"length":   size,
+		"count":    size,
 		"first":    func(c *Call) any { return endOf(c, 0) },
 		"last":     func(c *Call) any { return endOf(c, -1) },
 		"list":     toList,
@@ -43,7 +43,7 @@ func attr(c *Call) any {
 	if v, ok := c.r.ownAttribute(c.Input, name); ok {
 		return v
 	}
-	return c.r.attribute(c.Input, name)
+	return c.r.missing(c.Input, name)
 }
 
 // defined returns v's elements, none of which may be a marker.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/troupe/troupe/runtime/internal/charset"
 	"github.com/troupe/troupe/runtime/internal/pyre"
+	"github.com/troupe/troupe/runtime/internal/value"
 )
 
 func textFilters(stringMethods methods[string]) map[string]func(*Call) any {
@@ -200,4 +201,37 @@ func transcode(s string, c *Call, encode bool) string {
 		s = strings.Join(pieces, "")
 	}
 	return must(encoding.Encode(s))
+}
+
+var wordAndGap = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\S+\s*|\s+`) })
+
+// prettyPrint is Python's pprint, which folds long text but takes Ansible's containers for opaque.
+func prettyPrint(c *Call) any {
+	const width = 80
+	c.bind()
+	flat := c.r.convertText(c.Input, 'r')
+	s, isText := c.Input.(string)
+	if !isText || length(flat) <= width {
+		return flat
+	}
+	var pieces []string
+	lines := splitLines(s, true)
+	for i, line := range lines {
+		piece, words := "", wordAndGap().FindAllString(line, -1)
+		for j, word := range words {
+			room := width - len("(")
+			if i == len(lines)-1 && j == len(words)-1 {
+				room -= len(")")
+			}
+			if piece != "" && length(value.Repr(piece+word)) > room {
+				pieces, piece = append(pieces, value.Repr(piece)), ""
+			}
+			piece += word
+		}
+		pieces = append(pieces, value.Repr(piece))
+	}
+	if len(pieces) == 1 {
+		return flat
+	}
+	return "(" + strings.Join(pieces, "\n ") + ")"
 }

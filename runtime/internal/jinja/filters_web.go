@@ -75,7 +75,7 @@ func xmlAttributes(c *Call) any {
 	spaced, parts := c.r.truthy(c.bind(Optional("autospace", true))[0]), []any{}
 	for _, entry := range c.r.pairs(mapping(c.Input)) {
 		pair := entry.(Tuple)
-		if _, undefined := pair[1].(*value.Undefined); undefined || pair[1] == nil {
+		if pair[1] == nil {
 			continue
 		}
 		if strings.ContainsAny(text(pair[0]), " \t\n\r\f\v/>=") {

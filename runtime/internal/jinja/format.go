@@ -231,8 +231,10 @@ func (f *formatter) replacement(field string) string {
 	for _, step := range steps[1:] {
 		if key, isItem := strings.CutPrefix(step, "["); isItem {
 			v = f.item(v, indexOrName(key))
+		} else if field, ok := f.ownAttribute(v, step); ok {
+			v = field
 		} else {
-			v = f.attribute(v, step)
+			raisef("'%s' object has no attribute '%s'", TypeName(v), step)
 		}
 	}
 	if converts {

@@ -21,6 +21,10 @@ type list struct {
 	// seen are the elements read before it was opened, which must keep their identity.
 	seen   map[int]*thunk
 	opened bool
+	// Ansible's count method overlooks the items that a template has not read yet. Those are the
+	// first unread ones, except at the positions in read.
+	unread int
+	read   []int
 }
 
 // dict is to a mapping what list is to a list.
@@ -34,6 +38,14 @@ type dict struct {
 func newList(items []any) *list { return &list{items: items, opened: true} }
 
 func newDict(entries *value.Map) *dict { return &dict{source: entries, opened: true} }
+
+// unread marks what a filter or a method returns as not read yet.
+func unread(result any) any {
+	if l, ok := result.(*list); ok {
+		l.unread, l.read = len(l.items), nil
+	}
+	return result
+}
 
 func stringList(texts []string) *list { return newList(value.Strings(texts)) }
 
@@ -91,7 +103,7 @@ func (r *Renderer) lift(raw any, scope Scope) any {
 		}
 		return text
 	case []any:
-		return &list{items: v, scope: scope}
+		return &list{items: v, scope: scope, unread: len(v)}
 	case Tuple:
 		if !slices.ContainsFunc(v, func(item any) bool { return !isSettled(item) }) {
 			return raw
@@ -156,7 +168,7 @@ func (l *list) open() []any {
 		for i, t := range l.seen {
 			items[i] = t
 		}
-		*l = *newList(items)
+		l.items, l.scope, l.seen, l.opened = items, nil, nil, true
 	}
 	return l.items
 }

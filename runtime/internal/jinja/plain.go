@@ -202,9 +202,6 @@ func (r *Renderer) str(v any) string {
 // spell is value.Str within the limit on text, which a list that repeats one long string could pass.
 func (r *Renderer) spell(plain any) string {
 	r.needBytes(r.textSize(plain), 1)
-	if plain == (value.Omit{}) {
-		return "<<Omit>>"
-	}
 	return value.Str(plain)
 }
 

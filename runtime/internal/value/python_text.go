@@ -103,7 +103,7 @@ func appendRepr(out []byte, v any) []byte {
 	case DateTime:
 		return v.appendRepr(out)
 	case Omit:
-		return append(out, "Omit"...)
+		return append(out, "<<Omit>>"...)
 	case []any:
 		out = append(out, '[')
 		for i, item := range v {
