@@ -19,7 +19,7 @@ small /var/lib/dbus/machine-id /etc/machine-id
 key program; head -c 5 /bin/sh
 names=${names#* }
 if has getent; then
-	address=$(bounded getent ahosts -- "${names%% *}") && ask "host entry" bounded getent hosts "${address%% *}"
+	address=$(bounded getent ahosts "${names%% *}") && ask "host entry" bounded getent hosts "${address%% *}"
 else
 	key "host entry"; echo "- $(bounded hostname -f)"
 fi

@@ -10,7 +10,7 @@ var user = &collector{
 	name: "user", aliases: "user_id user_uid user_gid user_gecos user_dir user_shell real_user_id effective_user_id effective_group_ids", minimal: true,
 	script: `name=${LOGNAME:-${USER:-$(id -un)}}; key user; echo "$name"
 key ids; id
-ask account getent passwd -- "$name" || large /etc/passwd`,
+ask account getent passwd "$name" || large /etc/passwd`,
 	read: readUser,
 }
 

@@ -116,3 +116,14 @@ func Reporting(action func(*troupe.Request) (*troupe.Map, error)) func(*troupe.R
 		return result, err
 	}
 }
+
+// Operands returns names as the last words of a command, after -- if one could pass for an option.
+// Some tools, such as musl's getent, know no -- and would trip over one that is not needed.
+func Operands(names ...string) []string {
+	for _, name := range names {
+		if strings.HasPrefix(name, "-") {
+			return append([]string{"--"}, names...)
+		}
+	}
+	return names
+}

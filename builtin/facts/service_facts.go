@@ -1,0 +1,159 @@
+package facts
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe/builtin/internal/tool"
+	troupe "github.com/troupe/troupe/sdk/go"
+)
+
+var serviceFacts = troupe.Plugin{
+	Name:  "service_facts",
+	Needs: []troupe.Capability{troupe.TargetExec, troupe.TargetRead},
+	Doc: troupe.Doc{
+		Summary:     "List the host's services",
+		Description: "It asks systemd, OpenRC and the System V scripts, whichever the host has. A systemd unit's name ends in .service.",
+		Examples:    "- service_facts:\n- debug:\n    var: ansible_facts.services['ssh.service'].state\n",
+		Returns: []troupe.Return{{Name: "ansible_facts", Type: "dict",
+			Description: "The fact services, which maps each name to name, state, source and mostly status."}},
+	},
+	CheckMode: troupe.CheckFull,
+	Async:     troupe.AsyncAttended,
+	Action:    tool.Reporting(listServices),
+}
+
+// A serviceList is filled from the output of several tools. After the first error none runs.
+type serviceList struct {
+	r        *troupe.Request
+	services *troupe.Map
+	err      error
+}
+
+func listServices(r *troupe.Request) (*troupe.Map, error) {
+	tools, err := tool.Find(r, "systemctl", "service", "chkconfig", "rc-status")
+	if err != nil {
+		return nil, err
+	}
+	booted, err := r.Target().Stat("/run/systemd/system", troupe.Stating{})
+	l := &serviceList{r, troupe.MapOf(), err}
+	switch {
+	case tools.Path("chkconfig") != "":
+		l.addChkconfig()
+	case tools.Path("rc-status") != "":
+		l.addOpenRC()
+	case tools.Path("service") != "":
+		l.addSystemV()
+	}
+	if booted != nil && tools.Path("systemctl") != "" {
+		l.addSystemd()
+	}
+	if l.err != nil {
+		return nil, l.err
+	}
+	if l.services.Len() == 0 {
+		return troupe.MapOf("skipped", true, "msg", "Failed to find any services. This can be due to privileges or some other configuration issue."), nil
+	}
+	return troupe.MapOf("ansible_facts", troupe.MapOf("services", l.services)), nil
+}
+
+func (l *serviceList) run(argv ...string) (output troupe.Output) {
+	if l.err == nil {
+		output, l.err = tool.Run(l.r, argv...)
+	}
+	return output
+}
+
+// rows returns the words of each line of a tool's output that has at least that many.
+func (l *serviceList) rows(atLeast int, argv ...string) (rows [][]string) {
+	for line := range strings.Lines(l.run(argv...).Stdout) {
+		if words := strings.Fields(line); len(words) >= atLeast {
+			rows = append(rows, words)
+		}
+	}
+	return rows
+}
+
+func (l *serviceList) add(name, state, source string) *troupe.Map {
+	service := troupe.MapOf("name", name, "state", state, "source", source)
+	l.services.Set(name, service)
+	return service
+}
+
+func runningIf(running bool) string {
+	if running {
+		return "running"
+	}
+	return "stopped"
+}
+
+func (l *serviceList) addSystemV() {
+	for _, row := range l.rows(4, "service", "--status-all") {
+		if row[0] == "[" && (row[1] == "+" || row[1] == "-") {
+			l.add(strings.Join(row[3:], " "), runningIf(row[1] == "+"), "sysv")
+		}
+	}
+}
+
+func (l *serviceList) addChkconfig() {
+	for _, row := range l.rows(8, "chkconfig", "--list") {
+		if !strings.HasPrefix(row[4], "3:") {
+			continue
+		}
+		status := "disabled"
+		if row[4] == "3:on" {
+			status = "enabled"
+		}
+		l.add(row[0], runningIf(l.run("service", row[0], "status").Status == 0), "sysv").Set("status", status)
+	}
+}
+
+func (l *serviceList) addOpenRC() {
+	levels := map[string][]string{}
+	for _, row := range l.rows(2, "rc-update", "show", "-v") {
+		levels[row[0]] = row[2:]
+	}
+	for _, row := range l.rows(3, "rc-status", "-a", "-s", "-m") {
+		if row[1] != "[" {
+			continue
+		}
+		service := l.add(row[0], row[2], "openrc").Set("runlevels", nil)
+		if len(levels[row[0]]) > 0 {
+			service.Set("runlevels", levels[row[0]])
+		}
+	}
+}
+
+func (l *serviceList) addSystemd() {
+	broken := func(word string) bool { return word == "not-found" || word == "masked" || word == "failed" }
+	for _, row := range l.rows(4, "systemctl", "list-units", "--no-pager", "--type", "service", "--all", "--plain") {
+		if strings.HasSuffix(row[0], ".service") {
+			status := row[2]
+			if i := slices.IndexFunc(row[1:4], broken); i >= 0 {
+				status = row[1+i]
+			}
+			l.add(row[0], runningIf(row[3] == "running"), "systemd").Set("status", status)
+		}
+	}
+	var unloaded []string
+	for _, row := range l.rows(2, "systemctl", "list-unit-files", "--no-pager", "--type", "service", "--all") {
+		name, service := row[0], l.services.Map(row[0])
+		if !strings.HasSuffix(name, ".service") || broken(service.String("status")) {
+			continue
+		}
+		if service == nil {
+			// A template has no state of its own.
+			if service = l.add(name, "unknown", "systemd"); !strings.HasSuffix(name, "@.service") {
+				unloaded = append(unloaded, name)
+			}
+		}
+		service.Set("status", row[1])
+	}
+	if len(unloaded) == 0 {
+		return
+	}
+	states := l.rows(1, append([]string{"systemctl", "show", "--property=ActiveState", "--"}, unloaded...)...)
+	for i := range min(len(states), len(unloaded)) {
+		l.services.Map(unloaded[i]).Set("state", strings.TrimPrefix(states[i][0], "ActiveState="))
+	}
+}
