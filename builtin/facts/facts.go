@@ -7,4 +7,4 @@ import (
 )
 
 // Plugins make up the facts bundle.
-var Plugins = []troupe.Plugin{setup.Plugin}
+var Plugins = []troupe.Plugin{setup.Plugin, gatherFacts, getent, packageFacts, serviceFacts}

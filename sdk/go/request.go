@@ -58,6 +58,12 @@ func (r *Request) RunAction(name string, args *Map) (*Map, error) {
 	return callAs[*Map](r, "action.run", MapOf("name", name, "args", args))
 }
 
+// StartAction is RunAction as under async: seconds with poll: 0. The result has ansible_job_id, for
+// [Target.JobStatus], unless the action failed at once. One that cannot be a job gives CodeUnsupported.
+func (r *Request) StartAction(name string, args *Map, seconds int) (*Map, error) {
+	return callAs[*Map](r, "action.start", MapOf("name", name, "args", args, "limit", seconds))
+}
+
 // exchange sends an encoded host call and returns the encoded response.
 type exchange func(op string, message []byte) []byte
 

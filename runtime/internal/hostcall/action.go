@@ -102,12 +102,30 @@ func (c *invocation) background(ctx context.Context) *invocation {
 func actionCalls() map[string]hostCall {
 	return map[string]hostCall{
 		"action.run":   {needs: plugins.TargetAction, resources: field("name"), actionOnly: true, run: (*invocation).runAction},
+		"action.start": {needs: plugins.TargetAction, resources: field("name"), actionOnly: true, run: (*invocation).startAction},
 		"result.quiet": {actionOnly: true, run: func(c *invocation, _ *message) (any, error) { c.quiet = true; return nil, nil }},
 	}
 }
 
 // runAction runs another action on the same host. Its arguments are data, whoever wrote them.
-func (c *invocation) runAction(m *message) (any, error) {
+func (c *invocation) runAction(m *message) (any, error) { return c.nest(m, c.task, false) }
+
+// maxStartedActions bounds the jobs that one plugin can leave running in the controller.
+const maxStartedActions = 32
+
+// startAction is runAction as a job that nobody polls.
+func (c *invocation) startAction(m *message) (any, error) {
+	task := *c.task
+	if task.Async, task.Poll = m.integer("limit"), 0; task.Async <= 0 {
+		return nil, errorf(codeInvalid, "a job needs a limit of at least one second")
+	}
+	if c.startedActions++; c.startedActions > maxStartedActions || c.task.Async > 0 {
+		return nil, errorf(codeUnsupported, "an action can start %d jobs, and a job none", maxStartedActions)
+	}
+	return c.nest(m, &task, true)
+}
+
+func (c *invocation) nest(m *message, task *Task, async bool) (any, error) {
 	name, given := m.required("name"), m.mapping("args")
 	if m.err != nil {
 		return nil, m.err
@@ -119,13 +137,16 @@ func (c *invocation) runAction(m *message) (any, error) {
 	if plugin == nil {
 		return nil, errorf(codeNotFound, "couldn't resolve module/action '%s'", name)
 	}
+	if async && plugin.Spec().Async == "" {
+		return nil, errorf(codeUnsupported, "%s cannot run as a job", name)
+	}
 	args := value.NewMap(given.Len())
 	args.Update(defaults)
 	args.Update(given)
-	inner := &invocation{ctx: c.ctx, runner: c.runner, task: c.task, plugin: plugin, renderer: c.renderer,
+	inner := &invocation{ctx: c.ctx, runner: c.runner, task: task, plugin: plugin, renderer: c.renderer,
 		steering: c.strangers(), name: name, args: args, reached: c.reached,
 		outcome: &Outcome{Effects: c.outcome.Effects, NoLogValues: c.outcome.NoLogValues}}
-	result, err := inner.carryOut(false)
+	result, err := inner.carryOut(async)
 	c.outcome.Warnings = append(c.outcome.Warnings, inner.outcome.Warnings...)
 	c.outcome.Deprecations = append(c.outcome.Deprecations, inner.outcome.Deprecations...)
 	if err != nil {

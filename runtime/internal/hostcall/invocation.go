@@ -38,6 +38,8 @@ type invocation struct {
 	// quiet withdraws always_shown, and sources are the strangers whose results this action was given.
 	quiet   bool
 	sources []*plugins.Plugin
+	// startedActions counts the calls of action.start.
+	startedActions int
 
 	// op is the host call under way, and lastError the latest that the guest was told of.
 	op        string
