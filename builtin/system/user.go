@@ -1,0 +1,477 @@
+package system
+
+import (
+	"cmp"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe/builtin/internal/tool"
+	troupe "github.com/troupe/troupe/sdk/go"
+)
+
+var user = troupe.Plugin{
+	Name:  "user",
+	Needs: []troupe.Capability{troupe.TargetExec, troupe.TargetRead},
+	Doc: troupe.Doc{
+		Summary: "Add, change or remove a user",
+		Description: "It uses useradd and its kin, or BusyBox's adduser and deluser where those are missing. " +
+			"A password's hash goes to chpasswd's input, so it shows in no process list.",
+		Examples: "- user:\n    name: deploy\n    shell: /bin/bash\n    groups: [sudo]\n    append: true\n",
+		Returns: []troupe.Return{
+			{Name: "name", Type: "str", Description: "The user."},
+			{Name: "uid", Type: "int", Description: "Its number."},
+			{Name: "group", Type: "int", Description: "The number of its primary group."},
+			{Name: "groups", Type: "str", Description: "The option groups, with commas."},
+			{Name: "comment", Type: "str", Description: "Its description."},
+			{Name: "home", Type: "str", Description: "Its home folder."},
+			{Name: "shell", Type: "str", Description: "Its shell."},
+			{Name: "ssh_key_file", Type: "str", Description: "The path of the private key, with generate_ssh_key."},
+			{Name: "ssh_public_key", Type: "str", Description: "The public key."},
+			{Name: "ssh_fingerprint", Type: "str", Description: "The key's fingerprint."},
+		},
+	},
+	Options: []troupe.Option{
+		{Name: "name", Required: true, Aliases: []string{"user"}, Description: "The user."},
+		{Name: "state", Choices: presentOrAbsent, Default: "present", Description: "Whether it should exist."},
+		{Name: "uid", Type: "int", Description: "Its number."},
+		{Name: "non_unique", Type: "bool", Default: false, Description: "Allow a uid that another user has."},
+		{Name: "uid_min", Type: "int", Description: "The lowest number for a new user."},
+		{Name: "uid_max", Type: "int", Description: "The highest number for a new user."},
+		{Name: "system", Type: "bool", Default: false, Description: "Make a new user a system account."},
+		{Name: "group", Description: "Its primary group."},
+		{Name: "groups", Type: "list", Elements: "str", Description: "Its other groups. It leaves those that are not listed, unless append is set."},
+		{Name: "append", Type: "bool", Default: false, Description: "Only add to its groups."},
+		{Name: "comment", Description: "Its description, or full name."},
+		{Name: "shell", Type: "path", Description: "Its shell."},
+		{Name: "home", Type: "path", Description: "Its home folder."},
+		{Name: "create_home", Type: "bool", Default: true, Aliases: []string{"createhome"}, Description: "Make the home folder if it is missing."},
+		{Name: "move_home", Type: "bool", Default: false, Description: "Move the old home folder to the new place."},
+		{Name: "skeleton", Description: "The folder that a new home is a copy of."},
+		{Name: "umask", Description: "The umask that a new home is made with."},
+		{Name: "password", NoLog: true, Description: "The password's hash."},
+		{Name: "update_password", Choices: []any{"always", "on_create"}, Default: "always", Description: "Whether an existing user's password is set too."},
+		{Name: "password_lock", Type: "bool", Description: "Whether the password is locked. Other ways to log in stay open."},
+		{Name: "password_expire_max", Type: "int", Description: "The most days between changes of the password."},
+		{Name: "password_expire_min", Type: "int", Description: "The fewest days between changes of the password."},
+		{Name: "password_expire_warn", Type: "int", Description: "The days of warning before the password expires."},
+		{Name: "password_expire_account_disable", Type: "int", Description: "The days from the password's expiry until the account is disabled."},
+		{Name: "expires", Type: "float", Description: "When the account expires, in seconds since 1970. Below zero it never does."},
+		{Name: "seuser", Description: "A new user's SELinux user."},
+		{Name: "local", Type: "bool", Default: false, Description: "Look only at /etc/passwd, and use libuser's tools."},
+		{Name: "remove", Type: "bool", Default: false, Description: "Remove the home folder and the mail with the user."},
+		{Name: "force", Type: "bool", Default: false, Description: "Remove a user who is logged in, or replace an SSH key."},
+		{Name: "generate_ssh_key", Type: "bool", Description: "Make an SSH key if there is none."},
+		{Name: "ssh_key_type", Default: "rsa", Description: "The key's type."},
+		{Name: "ssh_key_bits", Type: "int", Default: 0, Description: "The key's size. With 0 ssh-keygen chooses."},
+		{Name: "ssh_key_file", Type: "path", Description: "The key's path, which may be relative to the home. The default is .ssh/id_TYPE."},
+		{Name: "ssh_key_comment", Description: "The key's comment. The default names the host."},
+		{Name: "ssh_key_passphrase", NoLog: true, Description: "The key's passphrase."},
+		{Name: "hidden", Type: "bool", Description: "For macOS, and refused."},
+		{Name: "login_class", Description: "For the BSDs, and refused."},
+		{Name: "authorization", Description: "For Solaris, and refused."},
+		{Name: "profile", Description: "For Solaris, and refused."},
+		{Name: "role", Description: "For Solaris, and refused."},
+	},
+	CheckMode: troupe.CheckFull,
+	Async:     troupe.AsyncAttended,
+	Action:    tool.Reporting(manageUser),
+}
+
+// The fields of a shadow entry.
+const (
+	shadowHash, shadowMinimum, shadowMaximum, shadowWarning, shadowInactive, shadowExpiry = 1, 3, 4, 5, 6, 7
+)
+
+type userChange struct {
+	accountChange
+	args  *troupe.Map
+	known *accounts
+}
+
+func manageUser(r *troupe.Request) (*troupe.Map, error) {
+	u := &userChange{accountChange: accountChange{r: r, name: r.Args.String("name")}, args: r.Args}
+	if err := cmp.Or(u.checkOptions(), u.read()); err != nil {
+		return nil, err
+	}
+	result, present := troupe.MapOf("name", u.name, "state", u.args.At("state")), u.args.String("state") == "present"
+	var err error
+	switch exists := u.known.user != nil; {
+	case r.CheckMode && present != exists:
+		return troupe.MapOf("changed", true), nil
+	case !present && !exists:
+	case !present:
+		err = u.remove()
+		result.Set("force", u.args.At("force")).Set("remove", u.args.At("remove"))
+	case exists:
+		err = u.modify()
+		result.Set("append", u.args.At("append")).Set("move_home", u.args.At("move_home"))
+	default:
+		err = u.create()
+		result.Set("system", u.args.At("system")).Set("create_home", u.args.At("create_home"))
+	}
+	if err == nil && present {
+		err = u.complete(result)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return u.report(result), nil
+}
+
+func (u *userChange) checkOptions() error {
+	for _, option := range []string{"hidden", "login_class", "authorization", "profile", "role"} {
+		if troupe.Truthy(u.args.At(option)) {
+			return troupe.Fail("the option ", option, " is for other systems than Linux, and troupe does not support it")
+		}
+	}
+	if u.args.Bool("append") && !u.args.Given("groups") {
+		u.r.Warn("'append' is set, but no 'groups' are specified. Use 'groups' for appending new groups.")
+	}
+	if password := u.args.String("password"); !looksHashed(password) {
+		u.r.Warn("The input password appears not to have been hashed. The 'password' argument must be encrypted for this module to work properly.")
+	}
+	if strings.ContainsAny(u.args.String("password"), ":\n") {
+		return troupe.Fail("a password's hash cannot contain a colon or a newline")
+	}
+	return refuseWithLocal(u.args, "umask", "uid_min", "uid_max")
+}
+
+func looksHashed(password string) bool {
+	fields := strings.Split(password, "$")
+	switch {
+	case slices.Contains([]string{"", "*", "!", "*************"}, password):
+		return true
+	case strings.ContainsAny(password, ":*!"):
+		return false
+	case len(fields) < 3:
+		return len(fields) == 1 && len(password) == 13
+	}
+	length, fixed := map[string]int{"1": 22, "5": 43, "6": 86}[fields[1]]
+	return !fixed || len(fields[len(fields)-1]) == length
+}
+
+func (u *userChange) read() (err error) {
+	u.known, err = readAccounts(u.r, u.args.Bool("local"), u.name, append(u.listedGroups(), cmp.Or(u.args.String("group"), u.name))...)
+	return err
+}
+
+func (u *userChange) listedGroups() (groups []string) {
+	for group := range strings.SplitSeq(strings.Join(u.args.Strings("groups"), ","), ",") {
+		if group = strings.TrimSpace(group); group != "" {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
+// membership compares the option groups with the groups that list the user.
+func (u *userChange) membership() (wanted, join, leave []string, err error) {
+	for _, word := range u.listedGroups() {
+		g, err := u.known.group(word)
+		if err != nil {
+			return nil, nil, nil, err
+		}
+		if wanted = append(wanted, g.name); !slices.Contains(g.members, u.name) {
+			join = append(join, g.name)
+		}
+	}
+	for _, g := range u.known.groups {
+		if u.args.Given("groups") && !u.args.Bool("append") && slices.Contains(g.members, u.name) && !slices.Contains(wanted, g.name) {
+			leave = append(leave, g.name)
+		}
+	}
+	return wanted, slices.Compact(slices.Sorted(slices.Values(join))), slices.Compact(slices.Sorted(slices.Values(leave))), nil
+}
+
+// setsGroupsItself says that the tool which adds or changes a user also takes the list of groups.
+func (u *userChange) setsGroupsItself() bool { return !u.known.busybox && !u.args.Bool("local") }
+
+func (u *userChange) changeGroupsSingly(join, leave []string) (err error) {
+	for _, group := range slices.Concat(join, leave) {
+		switch joins := slices.Contains(join, group); {
+		case err != nil || u.setsGroupsItself():
+		case u.known.busybox:
+			err = u.run(commandLine{choose(joins, "addgroup", "delgroup")}, u.name, group)
+		default:
+			err = u.run(commandLine{"lgroupmod", choose(joins, "-M", "-m"), u.name}, group)
+		}
+	}
+	return err
+}
+
+func (u *userChange) remove() error {
+	command := commandLine{choose(u.known.busybox, "deluser", u.tool("userdel"))}
+	command.add(u.args.Bool("force") && u.setsGroupsItself(), "-f")
+	command.add(u.args.Bool("remove"), choose(u.known.busybox, "--remove-home", "-r"))
+	return u.run(command, u.name)
+}
+
+func (u *userChange) create() error {
+	wanted, join, _, err := u.membership()
+	if err != nil {
+		return err
+	}
+	var primary *accountGroup
+	if u.args.Given("group") {
+		if primary, err = u.known.group(u.args.String("group")); err != nil {
+			return err
+		}
+	}
+	command := u.useradd(wanted)
+	if u.known.busybox {
+		if command, err = u.adduser(primary); err != nil {
+			return err
+		}
+	}
+	if home := u.args.String("home"); home != "" && u.args.Bool("create_home") {
+		if _, err := tool.Check(u.r, troupe.Command{Argv: []string{"mkdir", "-p", "--", path.Dir(path.Clean(home))}}); err != nil {
+			return err
+		}
+	}
+	if err := u.run(command, u.name); err != nil {
+		return err
+	}
+	if u.args.Given("password") {
+		if err := u.setPassword(u.args.String("password")); err != nil {
+			return err
+		}
+	}
+	return u.changeGroupsSingly(join, nil)
+}
+
+func (u *userChange) useradd(groups []string) commandLine {
+	args, local := u.args, u.args.Bool("local")
+	command := commandLine{u.tool("useradd")}
+	command.option(args, "uid", "-u")
+	command.add(args.Given("uid") && args.Bool("non_unique"), "-o")
+	command.option(args, "group", "-g")
+	command.add(!args.Given("group") && u.known.groupNamed(u.name) != nil, choose(local, "-n", "-N"))
+	command.add(len(groups) > 0 && !local, "-G", strings.Join(groups, ","))
+	command.option(args, "comment", "-c")
+	command.option(args, "home", "-d")
+	command.option(args, "shell", "-s")
+	command.option(args, "seuser", "-Z")
+	command.add(!args.Bool("create_home"), "-M")
+	if args.Bool("create_home") {
+		command.add(!local, "-m")
+		command.option(args, "skeleton", "-k")
+		command.add(args.Given("umask"), "-K", "UMASK="+args.String("umask"))
+	}
+	command.add(args.Bool("system"), "-r")
+	command.limitIDs(args, "uid")
+	return command
+}
+
+func (u *userChange) adduser(primary *accountGroup) (commandLine, error) {
+	for _, option := range []string{"non_unique", "uid_min", "uid_max", "umask", "seuser"} {
+		if troupe.Truthy(u.args.At(option)) {
+			return nil, troupe.Fail("the option ", option, " needs useradd, and this host has only BusyBox")
+		}
+	}
+	command := commandLine{"adduser", "-D"}
+	command.option(u.args, "uid", "-u")
+	if primary != nil {
+		command.add(true, "-G", primary.name)
+	}
+	command.option(u.args, "comment", "-g")
+	command.option(u.args, "home", "-h")
+	command.option(u.args, "shell", "-s")
+	command.option(u.args, "skeleton", "-k")
+	command.add(!u.args.Bool("create_home"), "-H")
+	command.add(u.args.Bool("system"), "-S")
+	return command, nil
+}
+
+func (u *userChange) modify() error {
+	args, current := u.args, u.known.user
+	command := commandLine{u.tool("usermod")}
+	if args.Given("uid") && args.Int("uid") != current.uid {
+		command.option(args, "uid", "-u")
+		command.add(args.Bool("non_unique"), "-o")
+	}
+	if args.Given("group") {
+		primary, err := u.known.group(args.String("group"))
+		if err != nil {
+			return err
+		}
+		command.add(primary.gid != current.gid, "-g", troupe.Str(primary.gid))
+	}
+	wanted, join, leave, err := u.membership()
+	if err != nil {
+		return err
+	}
+	if len(join)+len(leave) > 0 && u.setsGroupsItself() {
+		command.add(args.Bool("append"), "-a")
+		command.add(true, "-G", strings.Join(wanted, ","))
+	}
+	differs := func(option, current string) bool { return args.Given(option) && args.String(option) != current }
+	command.add(differs("comment", current.comment), "-c", args.String("comment"))
+	command.add(differs("shell", current.shell), "-s", args.String("shell"))
+	command.add(differs("home", current.home), "-d", args.String("home"))
+	command.add(differs("home", current.home) && args.Bool("move_home"), "-m")
+	if len(command) > 1 {
+		if err := u.run(command, u.name); err != nil {
+			return err
+		}
+	}
+	if err := u.changeGroupsSingly(join, leave); err != nil {
+		return err
+	}
+	return u.updatePassword(current.shadow[shadowHash])
+}
+
+func (u *userChange) updatePassword(hash string) error {
+	password, locked := u.args.String("password"), strings.HasPrefix(hash, "!")
+	switch {
+	case u.args.Given("password") && u.args.String("update_password") == "always" && strings.TrimLeft(hash, "!") != strings.TrimLeft(password, "!"):
+		return u.setPassword(password)
+	case !u.args.Given("password_lock") || u.args.Bool("password_lock") == locked:
+		return nil
+	case u.known.busybox:
+		return u.run(commandLine{"passwd", choose(locked, "-u", "-l")}, u.name)
+	}
+	return u.run(commandLine{u.tool("usermod"), choose(locked, "-U", "-L")}, u.name)
+}
+
+func (u *userChange) setPassword(hash string) error {
+	entry := u.name + ":" + choose(u.args.Bool("password_lock"), "!", "") + hash + "\n"
+	return u.exec(troupe.Command{Argv: []string{"chpasswd", "-e"}, Stdin: []byte(entry)})
+}
+
+// complete does what is the same for a new and an old user, and describes it.
+func (u *userChange) complete(result *troupe.Map) error {
+	if u.changed && !u.r.CheckMode {
+		if err := u.read(); err != nil {
+			return err
+		}
+	}
+	current := u.known.user
+	if current == nil {
+		return troupe.Fail("failed to look up user name: ", u.name)
+	}
+	if u.args.Given("password") {
+		result.Set("password", "NOT_LOGGING_PASSWORD")
+	}
+	result.Set("uid", current.uid).Set("group", current.gid).Set("comment", current.comment).Set("home", current.home).Set("shell", current.shell)
+	if u.args.Given("groups") {
+		result.Set("groups", strings.Join(u.args.Strings("groups"), ","))
+	}
+	if err := u.setAging(); err != nil {
+		return err
+	}
+	if err := u.ensureHome(); err != nil || !u.args.Bool("generate_ssh_key") {
+		return err
+	}
+	return u.ensureKey(result)
+}
+
+func (u *userChange) setAging() error {
+	wanted := u.args.Clone()
+	if wanted.Given("expires") {
+		wanted.Set("expires", int(max(-1, math.Floor(wanted.Float("expires")/(24*60*60)))))
+	}
+	command := commandLine{u.tool("chage")}
+	for _, limit := range []struct {
+		option, flag string
+		field        int
+	}{
+		{"password_expire_min", "-m", shadowMinimum}, {"password_expire_max", "-M", shadowMaximum}, {"password_expire_warn", "-W", shadowWarning},
+		{"password_expire_account_disable", "-I", shadowInactive}, {"expires", "-E", shadowExpiry},
+	} {
+		if wanted.Int(limit.option) != numberOr(u.known.user.shadow[limit.field], -1) {
+			command.option(wanted, limit.option, limit.flag)
+		}
+	}
+	if len(command) == 1 {
+		return nil
+	}
+	return u.run(command, u.name)
+}
+
+// homeScript takes a home, its owner, a skeleton and a umask, which may be empty.
+const homeScript = `set -e
+mkdir -p -- "$1"
+if [ -d "$3" ]; then cp -RPp -- "$3/." "$1"; fi
+mask=$4 mode=
+if [ -z "$mask" ] && [ -r /etc/login.defs ]; then
+	while read -r name value rest; do case $name in UMASK) mask=$value ;; HOME_MODE) mode=$value ;; esac; done </etc/login.defs
+fi
+chmod "${mode:-$(printf %o $((0777 & ~0${mask:-22})))}" -- "$1"
+chown -hR "$2" -- "$1"`
+
+func (u *userChange) owner() string {
+	return troupe.Str(u.known.user.uid) + ":" + troupe.Str(u.known.user.gid)
+}
+
+func (u *userChange) ensureHome() error {
+	home, umask := cmp.Or(u.args.String("home"), u.known.user.home), u.args.String("umask")
+	if !u.args.Bool("create_home") || home == "" {
+		return nil
+	}
+	if folder, err := u.r.Target().Stat(home, troupe.Stating{Follow: true}); folder != nil || err != nil {
+		return err
+	}
+	if strings.Trim(umask, "01234567") != "" {
+		return troupe.Fail("the umask ", troupe.Repr(umask), " is not an octal number")
+	}
+	return u.exec(troupe.Command{Argv: []string{"/bin/sh", "-c", homeScript, "sh", home, u.owner(), cmp.Or(u.args.String("skeleton"), "/etc/skel"), umask}})
+}
+
+// keyScript takes a key's path, its owner, and the options of ssh-keygen. The key is made aside, so
+// that a failure loses no old one. A passphrase comes on stdin.
+const keyScript = `set -e
+key=$1 owner=$2 folder=${1%/*}; shift 2
+if [ ! -d "$folder" ]; then mkdir -m 700 -- "$folder"; chown -h "$owner" -- "$folder"; fi
+aside=$(mktemp -d "$folder/.key.XXXXXX")
+trap 'rm -rf -- "$aside"' EXIT
+cd -- "$aside"
+said=$(ssh-keygen -q -C "ansible-generated on $(uname -n)" "$@" -f key 2>&1) || { printf '%s\n' "$said" >&2; exit 1; }
+chown -h "$owner" key key.pub
+mv -f key.pub "$key.pub"
+mv -f key "$key"`
+
+const keyFactsScript = `if [ -e "$1" ]; then ssh-keygen -l -f "$1" 2>&1; fi
+printf '\0'; cat -- "$1.pub" 2>/dev/null
+printf '\0'; if [ -e "$1" ] || [ -e "$1.pub" ]; then printf exists; fi`
+
+func (u *userChange) ensureKey(result *troupe.Map) error {
+	file := cmp.Or(u.args.String("ssh_key_file"), ".ssh/id_"+u.args.String("ssh_key_type"))
+	if !path.IsAbs(file) {
+		home, err := u.r.Target().Stat(u.known.user.home, troupe.Stating{Follow: true})
+		if err != nil {
+			return err
+		}
+		if home == nil && !u.r.CheckMode {
+			return tool.Fail("User "+u.name+" home directory does not exist", "name", u.name, "rc", 1)
+		}
+		file = path.Join(u.known.user.home, file)
+	}
+	key, err := inspect(u.r, 3, keyFactsScript, file)
+	if err == nil && (key[2] == "" || u.args.Bool("force")) {
+		if err = u.generateKey(file); err == nil {
+			key, err = inspect(u.r, 3, keyFactsScript, file)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	result.Set("ssh_fingerprint", strings.TrimSpace(key[0])).Set("ssh_key_file", file).Set("ssh_public_key", nil)
+	if key[1] != "" {
+		result.Set("ssh_public_key", strings.TrimSpace(key[1]))
+	}
+	return nil
+}
+
+func (u *userChange) generateKey(file string) error {
+	if _, err := tool.Require(u.r, "ssh-keygen"); err != nil {
+		return err
+	}
+	passphrase := u.args.String("ssh_key_passphrase")
+	command := commandLine{"/bin/sh", "-c", keyScript, "sh", file, u.owner(), "-t", u.args.String("ssh_key_type")}
+	command.add(u.args.Int("ssh_key_bits") > 0, "-b", text(u.args, "ssh_key_bits"))
+	command.option(u.args, "ssh_key_comment", "-C")
+	command.add(passphrase == "", "-N", "")
+	return u.exec(troupe.Command{Argv: command, Env: []string{"SSH_ASKPASS_REQUIRE=never", "DISPLAY="}, Stdin: []byte(passphrase + "\n" + passphrase + "\n")})
+}
