@@ -34,6 +34,7 @@ var file = troupe.Plugin{
 		{Name: "access_time_format", Default: "%Y%m%d%H%M.%S", Description: "Its form, as for strptime."},
 	}...),
 	CheckMode: troupe.CheckFull,
+	Async:     troupe.AsyncAttended,
 	Action:    runFile,
 }
 

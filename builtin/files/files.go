@@ -4,7 +4,7 @@ package files
 import troupe "github.com/troupe/troupe/sdk/go"
 
 // Plugins are the package's actions.
-var Plugins = []troupe.Plugin{copyAction, template, file, stat}
+var Plugins = []troupe.Plugin{copyAction, template, file, stat, lineinfile, blockinfile}
 
 // described lists the usual return values after a module's own.
 func described(own ...troupe.Return) []troupe.Return {

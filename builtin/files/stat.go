@@ -27,6 +27,7 @@ var stat = troupe.Plugin{
 		{Name: "get_selinux_context", Type: "bool", Default: false, Description: "Return the SELinux context as a list."},
 	},
 	CheckMode: troupe.CheckFull,
+	Async:     troupe.AsyncAttended,
 	Action:    runStat,
 }
 

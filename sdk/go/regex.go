@@ -24,8 +24,8 @@ type Match struct {
 	Start, End int
 	// Groups holds the whole match, then each group: a string, or nil if it took no part.
 	Groups []any
-	// Named holds the named groups.
-	Named *Map
+	// Named holds the named groups, and Starts the offset of each that took part.
+	Named, Starts *Map
 }
 
 // Group returns the text of a group, or "".
@@ -47,7 +47,7 @@ func matchOf(v any) *Match {
 	if !ok {
 		return nil
 	}
-	return &Match{m.Int("start"), m.Int("end"), m.List("groups"), m.Map("named")}
+	return &Match{m.Int("start"), m.Int("end"), m.List("groups"), m.Map("named"), m.Map("starts")}
 }
 
 // Search returns the first match in text, or nil.

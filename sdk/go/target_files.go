@@ -159,7 +159,7 @@ type Written struct {
 	File *File
 	// Backup is the copy's path, if one was made.
 	Backup string
-	// Validation is how Writing.Validate ended, if it rejected the content.
+	// Validation is how Writing.Validate ended.
 	Validation Output
 }
 

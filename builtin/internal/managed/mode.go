@@ -39,6 +39,11 @@ func (m *modeResolver) bits(file *troupe.File) (int, error) {
 	return under(*m.umask)
 }
 
+// ModeBits returns the bits that a mode option stands for, on a file that has none.
+func ModeBits(r *troupe.Request, mode any) (int, error) {
+	return (&modeResolver{r: r, mode: mode}).bits(&troupe.File{})
+}
+
 func parseOctal(text string) (int, bool) {
 	n, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "0o"), 8, 31)
 	return int(n), err == nil

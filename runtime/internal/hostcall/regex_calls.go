@@ -46,17 +46,19 @@ func regexCall(run func(re regex, m *message) (any, error)) hostCall {
 }
 
 func (re regex) describe(match *pyre.Match) *value.Map {
-	groups, named := make([]any, re.Groups()+1), value.NewMap(0)
+	groups, named, starts := make([]any, re.Groups()+1), value.NewMap(0), value.NewMap(0)
 	for i := range groups {
 		groups[i] = match.Value(i)
 	}
 	for i, name := range re.GroupNames() {
 		if name != "" {
+			start, _ := match.Span(i)
 			named.Set(name, groups[i])
+			starts.Set(name, start)
 		}
 	}
 	start, end := match.Span(0)
-	return value.MapOf("start", start, "end", end, "groups", groups, "named", named)
+	return value.MapOf("start", start, "end", end, "groups", groups, "named", named, "starts", starts)
 }
 
 func searchRegex(re regex, m *message) (any, error) {

@@ -79,10 +79,12 @@ func prepareWrite(c *invocation, m *message) (step, error) {
 		err = c.check(plugins.TargetExec, "")
 	}
 	return step{write, func() any {
-		if write.File == nil {
-			output := describeOutput(write.Validation)
-			return withData{value.MapOf("validation", output.value), output.data}
+		response := value.MapOf("file", describeTargetFile(write.File), "backup", write.BackupPath)
+		if len(write.Validate) == 0 {
+			return response
 		}
-		return value.MapOf("file", describeTargetFile(write.File), "backup", write.BackupPath)
+		output := describeOutput(write.Validation)
+		response.Set("validation", output.value)
+		return withData{response, output.data}
 	}}, err
 }

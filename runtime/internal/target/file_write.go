@@ -129,9 +129,9 @@ func (w *Write) finish(results []Result) error {
 	if err != nil {
 		return err
 	}
+	w.Validation.Stdout, _, _ = bytes.Cut(result.Stdout, []byte(recordMark))
+	w.Validation.Stderr = result.Stderr
 	if status, rejected := strings.CutPrefix(seen.reason, "rejected "); rejected {
-		w.Validation.Stdout, _, _ = bytes.Cut(result.Stdout, []byte(recordMark))
-		w.Validation.Stderr = result.Stderr
 		w.Validation.ExitCode, err = strconv.Atoi(status)
 		return err
 	}
