@@ -11,7 +11,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/troupe/troupe/runtime/internal/inventory"
-	"github.com/troupe/troupe/runtime/internal/jinja"
 	"github.com/troupe/troupe/runtime/internal/safefile"
 	"github.com/troupe/troupe/runtime/internal/session"
 	"github.com/troupe/troupe/runtime/internal/value"
@@ -53,7 +52,8 @@ func inventoryCommand() *cli.Command {
 }
 
 func showInventory(c *cli.Context, s *session.Session) error {
-	listing := &inventory.Listing{Inventory: s.Vars.Inventory, Export: s.Config.InventoryExport, PlayDir: s.PlaybookDir()}
+	listing := &inventory.Listing{Inventory: s.Vars.Inventory, Export: s.Config.InventoryExport, PlayDir: s.Config.PlaybookDir,
+		Marked: !c.Bool("graph") && !c.Bool("yaml") && !c.Bool("toml")}
 	text, err := describeInventory(c, listing)
 	if err = cmp.Or(listing.Err, err); err != nil {
 		return err
@@ -103,20 +103,10 @@ func describeInventory(c *cli.Context, listing *inventory.Listing) (string, erro
 	return format(whole())
 }
 
-// inventoryJSON marks what is vaulted or unsafe, so that the output can be read as an inventory again.
 func inventoryJSON(content *value.Map) (string, error) {
-	marked := value.Transform(content, func(leaf any) any {
-		if vaulted, ok := leaf.(*value.Vaulted); ok {
-			return value.MapOf("__ansible_vault", vaulted.Ciphertext)
-		}
-		if text, ok := leaf.(string); ok && jinja.IsTemplate(text) {
-			return value.MapOf("__ansible_unsafe", text)
-		}
-		return leaf
-	})
-	text, err := value.FormatJSON(marked, value.JSONOptions{Indent: 4, SortKeys: true})
+	text, err := value.FormatJSON(content, value.JSONOptions{Indent: 4, SortKeys: true})
 	if _, unordered := errors.AsType[*value.UnorderedError](err); unordered {
-		return value.FormatJSON(marked, value.JSONOptions{Indent: 4})
+		return value.FormatJSON(content, value.JSONOptions{Indent: 4})
 	}
 	return text, err
 }

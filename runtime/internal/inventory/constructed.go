@@ -31,8 +31,13 @@ func textOr(fields *value.Map, name, fallback string) string {
 func (inv *Inventory) construct(settings *value.Map) error {
 	c := constructor{inv: inv, settings: settings}
 	for _, h := range slices.Clone(inv.hostOrder) {
-		for _, step := range []func(*host) error{c.compose, c.conditionalGroups, c.keyedGroups} {
-			if err := step(h); err != nil {
+		// Groups see the composed variables, but no group that this source adds.
+		for _, step := range []func(*host, *jinja.Renderer) error{c.compose, c.addGroups} {
+			r, err := c.renderer(h)
+			if err == nil {
+				err = step(h, r)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -73,73 +78,59 @@ func evaluate(r *jinja.Renderer, raw any) (any, error) {
 	return r.Resolve(raw)
 }
 
-// each calls visit for the entries of a setting that is a mapping.
-func (c constructor) each(setting string, h *host, visit func(r *jinja.Renderer, name string, raw any, at value.Origin) error) error {
-	entries, _ := c.settings.At(setting).(*value.Map)
+func (c constructor) compose(h *host, r *jinja.Renderer) error {
+	entries, _ := c.settings.At("compose").(*value.Map)
+	composed := value.NewMap(entries.Len())
 	for name, raw := range entries.All() {
-		r, err := c.renderer(h)
+		at := entries.KeyOrigin(name)
+		result, err := evaluate(r, raw)
 		if err == nil {
-			err = visit(r, value.Str(name), raw, entries.KeyOrigin(name))
+			composed.SetAt(name, result, at)
+		} else if err = c.fault(at, "Could not set %v for host %s: %w", name, h.name, err); err != nil {
+			return err
+		}
+	}
+	h.vars = c.inv.setVars(h.vars, composed)
+	return nil
+}
+
+func (c constructor) addGroups(h *host, r *jinja.Renderer) error {
+	entries, _ := c.settings.At("groups").(*value.Map)
+	for name, raw := range entries.All() {
+		member, err := r.Condition(raw)
+		if err != nil {
+			err = c.fault(entries.KeyOrigin(name), "Could not add host %s to group %v: %w", h.name, name, err)
+		} else if member {
+			c.group(value.Str(name)).add(h)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-func (c constructor) compose(h *host) error {
-	composed := value.NewMap(0)
-	err := c.each("compose", h, func(r *jinja.Renderer, name string, raw any, at value.Origin) error {
-		result, err := evaluate(r, raw)
-		if err != nil {
-			return c.fault(at, "could not set %s for host %s: %w", name, h.name, err)
-		}
-		composed.SetAt(name, result, at)
-		return nil
-	})
-	h.vars = c.inv.setVars(h.vars, composed)
-	return err
-}
-
-func (c constructor) conditionalGroups(h *host) error {
-	return c.each("groups", h, func(r *jinja.Renderer, name string, raw any, at value.Origin) error {
-		member, err := r.Condition(raw)
-		if err != nil {
-			return c.fault(at, "could not add host %s to group %s: %w", h.name, name, err)
-		}
-		if member {
-			c.group(name).add(h)
-		}
-		return nil
-	})
+	return c.keyedGroups(h, r)
 }
 
 func (c constructor) group(name string) *group {
 	return c.inv.group(invalidInGroupName.ReplaceAllString(name, "_"))
 }
 
-func (c constructor) keyedGroups(h *host) error {
+func (c constructor) keyedGroups(h *host, r *jinja.Renderer) error {
 	entries, _ := c.settings.At("keyed_groups").([]any)
 	for _, entry := range entries {
 		fields, ok := entry.(*value.Map)
 		if !ok {
 			return c.settings.KeyOrigin("keyed_groups").Errorf("an entry of keyed_groups must be a dictionary, not %s", value.Repr(entry))
 		}
-		if err := c.keyedGroup(h, fields); err != nil {
+		if err := c.keyedGroup(h, r, fields); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c constructor) keyedGroup(h *host, fields *value.Map) error {
+func (c constructor) keyedGroup(h *host, r *jinja.Renderer, fields *value.Map) error {
 	if fields.At("trailing_separator") != nil && fields.At("default_value") != nil {
 		return fields.Origin.Errorf("parameters are mutually exclusive for keyed groups: default_value|trailing_separator")
-	}
-	r, err := c.renderer(h)
-	if err != nil {
-		return err
 	}
 	key, err := evaluate(r, fields.At("key"))
 	if err != nil {

@@ -145,9 +145,9 @@ func (inv *Inventory) find(name string) *host {
 		return h
 	}
 	if inv.localhost == nil {
-		inv.localhost = &host{name: name, implicit: true, vars: value.MapOf("ansible_connection", "local")}
+		inv.localhost = &host{name: name, implicit: true, vars: value.MapOf("ansible_connection", &value.Trusted{Text: "local"})}
 		if python := ControllerPython(); python != "" {
-			inv.localhost.vars.Set("ansible_python_interpreter", python)
+			inv.localhost.vars.Set("ansible_python_interpreter", &value.Trusted{Text: python})
 		}
 	}
 	return inv.localhost

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,8 +15,11 @@ type Listing struct {
 	Inventory *Inventory
 	// Export shows variables where they are defined, and not merged into each host.
 	Export bool
-	// PlayDir may hold further group_vars and host_vars.
+	// PlayDir may hold further group_vars and host_vars. Without it, merged variables still take
+	// those of the working directory.
 	PlayDir string
+	// Marked wraps text that is vaulted or is no template, so that JSON can be read back as such.
+	Marked bool
 	// Selected holds the hosts that Script, Tree and Flat show.
 	Selected map[string]bool
 
@@ -36,7 +40,20 @@ func (l *Listing) shown(vars *value.Map, err error) *value.Map {
 	for _, name := range hiddenVariables {
 		shown.Delete(name)
 	}
+	if l.Marked {
+		return value.Transform(shown, mark).(*value.Map)
+	}
 	return shown
+}
+
+func mark(leaf any) any {
+	switch leaf := leaf.(type) {
+	case *value.Vaulted:
+		return value.MapOf("__ansible_vault", leaf.Ciphertext)
+	case string:
+		return value.MapOf("__ansible_unsafe", leaf)
+	}
+	return leaf
 }
 
 // Host returns the variables of a host.
@@ -45,7 +62,7 @@ func (l *Listing) Host(name string) *value.Map {
 	if l.Export {
 		return l.shown(inv.OwnVars(name, false, l.PlayDir))
 	}
-	view, err := inv.View(name, l.PlayDir)
+	view, err := inv.View(name, cmp.Or(l.PlayDir, "."))
 	if err != nil {
 		return l.shown(nil, err)
 	}

@@ -15,7 +15,7 @@ const rangeLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 var (
 	bracketedWithPort = regexp.MustCompile(`^\[([^\[\]]*(?:\[[^\]]*\][^\[\]]*)*)\]:(\d+)$`)
-	plainWithPort     = regexp.MustCompile(`^((?:[^:\[\]]|\[[^\]]*\])+):(\d+)$`)
+	plainWithPort     = regexp.MustCompile(`^((?:[\pL\pN_.-]|\[[^\]]*\])+):(\d+)$`)
 	errTooManyHosts   = fmt.Errorf("a host range may stand for at most %d hosts", maxRangeHosts)
 )
 

@@ -1,6 +1,8 @@
 package inventory
 
 import (
+	"cmp"
+
 	"github.com/troupe/troupe/runtime/internal/value"
 )
 
@@ -62,8 +64,8 @@ func (inv *Inventory) readYAMLChildren(parent *group, children *value.Map) error
 		if err != nil {
 			return err
 		}
-		if child == nil {
-			continue
+		if child = cmp.Or(child, inv.groups[name.(string)]); child == nil {
+			return children.KeyOrigin(name).Errorf("the child %s is not a known group", name)
 		}
 		if err := inv.addChild(parent, child); err != nil {
 			return &value.SourceError{Origin: children.KeyOrigin(name), Err: err}
