@@ -13,7 +13,7 @@ var resultTests = []troupe.Plugin{
 		Doc: troupe.Doc{Summary: "Whether a task could not reach its host", Examples: "when: result is unreachable"}},
 	{Name: "reachable", InputKeys: []string{"unreachable"}, Test: negated(flagged("unreachable")),
 		Doc: troupe.Doc{Summary: "Whether a task reached its host", Examples: "when: result is reachable"}},
-	{Name: "changed", Aliases: []string{"change"}, InputKeys: []string{"changed", "results"}, Test: onResult(changed),
+	{Name: "changed", Aliases: []string{"change"}, InputKeys: []string{"changed", "results.changed"}, Test: onResult(changed),
 		Doc: troupe.Doc{Summary: "Whether a task, or any item of its loop, changed something", Examples: "when: result is changed"}},
 	{Name: "timedout", InputKeys: []string{"timedout"}, Test: onResult(timedOut),
 		Doc: troupe.Doc{Summary: "Whether a task ran into its timeout", Examples: "when: result is timedout"}},

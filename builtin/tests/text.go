@@ -16,6 +16,8 @@ var textTests = []troupe.Plugin{
 		Doc: troupe.Doc{Summary: "Whether text holds a match of a regular expression", Examples: "when: result.stdout is search('[0-9]+ errors')"}},
 	{Name: "regex", Options: regexOptions, Test: regex,
 		Doc: troupe.Doc{Summary: "Whether text matches a regular expression", Examples: "when: port is regex('[0-9]+', match_type='fullmatch')"}},
+	{Name: "vault_encrypted", AcceptsUndefined: true, Test: vaultEncrypted,
+		Doc: troupe.Doc{Summary: "Whether a value was written as an inline vault", Examples: "that: password is vault_encrypted"}},
 }
 
 func regex(r *troupe.Request) (bool, error) {
@@ -44,4 +46,11 @@ func matches(r *troupe.Request, anchor troupe.Anchor) (_ bool, err error) {
 	}
 	match, err := r.Search(re, text)
 	return match != nil, err
+}
+
+func vaultEncrypted(r *troupe.Request) (bool, error) {
+	if r.InputVaulted {
+		return true, nil
+	}
+	return false, undefinedError(r.Input)
 }

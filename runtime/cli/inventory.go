@@ -52,8 +52,7 @@ func inventoryCommand() *cli.Command {
 }
 
 func showInventory(c *cli.Context, s *session.Session) error {
-	listing := &inventory.Listing{Inventory: s.Vars.Inventory, Export: s.Config.InventoryExport, PlayDir: s.Config.PlaybookDir,
-		Marked: !c.Bool("graph") && !c.Bool("yaml") && !c.Bool("toml")}
+	listing := &inventory.Listing{Inventory: s.Vars.Inventory, Export: s.Config.InventoryExport, PlayDir: s.Config.PlaybookDir}
 	text, err := describeInventory(c, listing)
 	if err = cmp.Or(listing.Err, err); err != nil {
 		return err
@@ -72,6 +71,10 @@ func describeInventory(c *cli.Context, listing *inventory.Listing) (string, erro
 		format, whole = inventoryYAML, listing.Tree
 	} else if c.Bool("toml") {
 		format, whole = inventoryTOML, listing.Flat
+	} else if c.Bool("list") {
+		listing.Mark = markUnsafe
+	} else if c.IsSet("host") {
+		listing.Mark = markVaulted
 	}
 	if c.Bool("graph") {
 		root := cmp.Or(c.Args().First(), inventory.All)
@@ -101,6 +104,22 @@ func describeInventory(c *cli.Context, listing *inventory.Listing) (string, erro
 		listing.Selected[name] = true
 	}
 	return format(whole())
+}
+
+// JSON has no tags, so these spell them as mappings, which an inventory script may print too.
+
+func markVaulted(leaf any) any {
+	if vaulted, ok := leaf.(*value.Vaulted); ok {
+		return value.MapOf("__ansible_vault", vaulted.Ciphertext)
+	}
+	return leaf
+}
+
+func markUnsafe(leaf any) any {
+	if text, untrusted := leaf.(string); untrusted {
+		return value.MapOf("__ansible_unsafe", text)
+	}
+	return markVaulted(leaf)
 }
 
 func inventoryJSON(content *value.Map) (string, error) {

@@ -32,6 +32,7 @@ type Plugin struct {
 	AlwaysShown bool
 
 	// InputKeys are the only keys of a mapping that a test reads, so that no others are sent.
+	// "results.changed" stands for that one key of each mapping in the list "results".
 	InputKeys []string
 	// AcceptsUndefined lets Undefined reach the plugin. Otherwise it makes the result undefined.
 	AcceptsUndefined bool

@@ -10,6 +10,8 @@ type Request struct {
 	Args *Map
 	// Input is what a test or filter is applied to.
 	Input any
+	// InputVaulted says that Input was written as a vault. Without its password it is Undefined.
+	InputVaulted bool
 	// Terms are the positional arguments of a lookup, test or filter.
 	Terms []any
 
@@ -114,7 +116,8 @@ func dispatch(request []byte, send exchange) (any, error) {
 		Name: m.String("name"), Args: m.Map("args"), Input: m.At("input"), Terms: m.List("terms"),
 		Host: m.String("host"), CheckMode: m.Bool("check_mode"), Diff: m.Bool("diff"),
 		Verbosity: m.Int("verbosity"), NoLog: m.Bool("no_log"), LoopAction: m.String("loop_action"),
-		Handler: send.call, all: m,
+		InputVaulted: m.Bool("input_vaulted"),
+		Handler:      send.call, all: m,
 	}
 	if r.Args == nil {
 		r.Args = MapOf()

@@ -69,8 +69,9 @@ func keyword(c *jinja.Call, name string, fallback any) any {
 }
 
 func wrongType(what, wanted string, v any) error {
-	if undefined, ok := v.(*value.Undefined); ok {
-		return undefined
+	// An undefined value, or one whose template failed, is its own error.
+	if err, ok := v.(error); ok {
+		return err
 	}
 	return fmt.Errorf("%s must be %s, not of type '%s'", what, wanted, value.TypeName(v))
 }
@@ -168,8 +169,8 @@ func iterate(v any) ([]any, error) {
 // force renders an element of an opened container one step. It fails if that is undefined.
 func force(c *jinja.Call, element any) (any, error) {
 	forced, err := c.Force(element)
-	if undefined, ok := forced.(*value.Undefined); ok && err == nil {
-		return nil, undefined
+	if fault, ok := forced.(error); ok {
+		return nil, fault
 	}
 	return forced, err
 }

@@ -66,7 +66,7 @@ func toJSON(c *jinja.Call, args map[string]any) (any, error) {
 			if mapping, ok := v.(*value.Map); ok {
 				return withTextKeys(mapping), nil
 			}
-			return tupleAsList(v)
+			return v, nil
 		},
 	}
 	const widestIndent = 1000
@@ -112,13 +112,6 @@ func withTextKeys(mapping *value.Map) *value.Map {
 		spelled.Set(key, item)
 	}
 	return spelled
-}
-
-func tupleAsList(v any) (any, error) {
-	if list, ok := asList(v); ok {
-		return list, nil
-	}
-	return v, nil
 }
 
 func fromJSON(c *jinja.Call, args []any) (any, error) {

@@ -37,8 +37,8 @@ func toBool(c *jinja.Call, _ []any) (any, error) {
 }
 
 func ternary(c *jinja.Call, args []any) (any, error) {
-	if undefined, ok := c.Input.(*value.Undefined); ok {
-		return undefined, nil
+	if _, undefined := c.Input.(error); undefined {
+		return c.Input, nil
 	}
 	if c.Input == nil && args[2] != nil {
 		return args[2], nil

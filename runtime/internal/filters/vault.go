@@ -1,8 +1,9 @@
 package filters
 
 import (
-	"errors"
+	"cmp"
 
+	"github.com/troupe/troupe/runtime/internal/jinja"
 	"github.com/troupe/troupe/runtime/internal/value"
 	"github.com/troupe/troupe/runtime/internal/vault"
 )
@@ -11,7 +12,7 @@ func vaultFilters() family {
 	id := optional("vault_id", "filter_default")
 	return family{
 		"vault":   onText(encrypt, required("secret"), optional("salt", nil), id, optional("wrap_object", false)),
-		"unvault": onText(decrypt, required("secret"), id),
+		"unvault": acceptingUndefined(define(decrypt, required("secret"), id)),
 	}
 }
 
@@ -20,20 +21,25 @@ func encrypt(plain string, args []any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if value.Truthy(args[3]) {
-		return nil, errors.New("wrap_object is not supported")
-	}
 	var salt []byte
 	if args[1] != nil {
 		salt = []byte(toText(args[1]))
 	}
 	sealed, err := vault.Encrypt([]byte(plain), vault.Secret{ID: value.Str(args[2]), Password: password}, salt)
+	if err == nil && value.Truthy(args[3]) {
+		return &value.Vaulted{Ciphertext: string(sealed), Decrypt: func() (string, error) { return plain, nil }}, nil
+	}
 	return string(sealed), err
 }
 
-func decrypt(text string, args []any) (any, error) {
-	password, err := asText("the secret", args[0])
-	if err != nil || !vault.IsEncrypted([]byte(text)) {
+func decrypt(c *jinja.Call, args []any) (any, error) {
+	input := c.Input
+	if vaulted := c.Vaulted(input); vaulted != nil {
+		input = vaulted.Ciphertext
+	}
+	text, textErr := asText("the input", input)
+	password, passwordErr := asText("the secret", args[0])
+	if err := cmp.Or(textErr, passwordErr); err != nil || !vault.IsEncrypted([]byte(text)) {
 		return text, err
 	}
 	keyring := vault.Keyring{Secrets: []vault.Secret{{ID: value.Str(args[1]), Password: password}}}

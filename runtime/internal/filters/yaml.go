@@ -31,7 +31,12 @@ func toYAML(c *jinja.Call, args map[string]any) (any, error) {
 	options := value.YAMLOptions{
 		SortKeys: value.Truthy(args["sort_keys"]), Canonical: value.Truthy(args["canonical"]),
 		ExplicitStart: value.Truthy(args["explicit_start"]), ExplicitEnd: value.Truthy(args["explicit_end"]),
-		Replace: tupleAsList,
+		Replace: func(v any) (any, error) {
+			if vaulted := c.Vaulted(v); vaulted != nil {
+				return vaulted, nil
+			}
+			return v, nil
+		},
 	}
 	if flow := args["default_flow_style"]; flow == nil {
 		options.Layout = value.YAMLMixed

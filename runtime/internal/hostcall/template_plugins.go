@@ -102,7 +102,9 @@ func (c *invocation) evaluate(call *jinja.PluginCall, forLoop bool) (any, error)
 	}
 	c.request = value.MapOf("kind", string(call.Kind), "name", c.plugin.Name(), "args", c.args, "terms", call.Terms)
 	if call.Kind != jinja.KindLookup {
-		c.request.Set("input", call.Input)
+		if c.request.Set("input", call.Input); call.InputVaulted {
+			c.request.Set("input_vaulted", true)
+		}
 	} else if forLoop {
 		c.request.Set("loop_action", c.task.Name)
 	}

@@ -145,9 +145,9 @@ func (inv *Inventory) find(name string) *host {
 		return h
 	}
 	if inv.localhost == nil {
-		inv.localhost = &host{name: name, implicit: true, vars: value.MapOf("ansible_connection", &value.Trusted{Text: "local"})}
+		inv.localhost = &host{name: name, implicit: true, vars: value.MapOf("ansible_connection", "local")}
 		if python := ControllerPython(); python != "" {
-			inv.localhost.vars.Set("ansible_python_interpreter", &value.Trusted{Text: python})
+			inv.localhost.vars.Set("ansible_python_interpreter", python)
 		}
 	}
 	return inv.localhost

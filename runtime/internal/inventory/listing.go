@@ -18,8 +18,8 @@ type Listing struct {
 	// PlayDir may hold further group_vars and host_vars. Without it, merged variables still take
 	// those of the working directory.
 	PlayDir string
-	// Marked wraps text that is vaulted or is no template, so that JSON can be read back as such.
-	Marked bool
+	// Mark, if set, replaces each scalar in the variables.
+	Mark func(leaf any) any
 	// Selected holds the hosts that Script, Tree and Flat show.
 	Selected map[string]bool
 
@@ -40,20 +40,10 @@ func (l *Listing) shown(vars *value.Map, err error) *value.Map {
 	for _, name := range hiddenVariables {
 		shown.Delete(name)
 	}
-	if l.Marked {
-		return value.Transform(shown, mark).(*value.Map)
+	if l.Mark != nil {
+		return value.Transform(shown, l.Mark).(*value.Map)
 	}
 	return shown
-}
-
-func mark(leaf any) any {
-	switch leaf := leaf.(type) {
-	case *value.Vaulted:
-		return value.MapOf("__ansible_vault", leaf.Ciphertext)
-	case string:
-		return value.MapOf("__ansible_unsafe", leaf)
-	}
-	return leaf
 }
 
 // Host returns the variables of a host.

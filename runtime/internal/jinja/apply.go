@@ -144,15 +144,40 @@ func (r *Renderer) apply(kind Kind, name string, c *Call) (result any) {
 	return nil
 }
 
-func (r *Renderer) callPlugin(kind Kind, name string, info PluginInfo, c *Call) any {
-	if input, ok := c.Input.(*dict); ok && info.InputKeys != nil {
-		part := value.NewMap(len(info.InputKeys))
-		for _, key := range info.InputKeys {
-			if element, ok := input.element(key); ok {
-				part.Set(key, element)
+// selectKeys returns a mapping with only some keys. Under OUTER.INNER, the mappings in a list keep INNER.
+func (r *Renderer) selectKeys(v any, keys []string) any {
+	whole, ok := v.(*dict)
+	if !ok {
+		return v
+	}
+	part := value.NewMap(len(keys))
+	for _, key := range keys {
+		key, inner, nested := strings.Cut(key, ".")
+		element, ok := whole.element(key)
+		if !ok {
+			continue
+		}
+		if nested {
+			if items, ok := r.force(element).(*list); ok {
+				parts := make([]any, items.Len())
+				for i, item := range items.open() {
+					parts[i] = r.selectKeys(r.force(item), []string{inner})
+				}
+				element = newList(parts)
 			}
 		}
-		c.Input = newDict(part)
+		part.Set(key, element)
+	}
+	return newDict(part)
+}
+
+func (r *Renderer) callPlugin(kind Kind, name string, info PluginInfo, c *Call) any {
+	if info.InputKeys != nil {
+		c.Input = r.selectKeys(c.Input, info.InputKeys)
+	}
+	vaulted := c.Vaulted(c.Input) != nil
+	if vaulted && isMarker(c.Input) {
+		c.Input = r.undefined("Attempt to use undecryptable variable")
 	}
 	c.convert(func(v any) any {
 		if span, ok := v.(span); ok {
@@ -169,8 +194,8 @@ func (r *Renderer) callPlugin(kind Kind, name string, info PluginInfo, c *Call) 
 	}
 	started, counting := time.Now(), !r.deadline.IsZero()
 	r.enter()
-	result, err := r.plugins.Call(r.ctx, &PluginCall{Kind: kind, Name: name, Input: c.Input, Terms: c.Args,
-		Args: c.Kwargs, Renderer: r, Origin: c.origin})
+	result, err := r.plugins.Call(r.ctx, &PluginCall{Kind: kind, Name: name, Input: c.Input, InputVaulted: vaulted,
+		Terms: c.Args, Args: c.Kwargs, Renderer: r, Origin: c.origin})
 	r.leave()
 	if counting {
 		r.deadline = r.deadline.Add(time.Since(started))

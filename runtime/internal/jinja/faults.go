@@ -68,6 +68,8 @@ type run struct {
 	steps    int
 	deadline time.Time
 	literals map[string]*value.Trusted
+	// decrypted holds the vaulted values that were read, by their text.
+	decrypted map[textIdentity]*value.Vaulted
 }
 
 // try runs body and returns what it raised.

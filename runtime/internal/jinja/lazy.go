@@ -97,11 +97,7 @@ func (r *Renderer) lift(raw any, scope Scope) any {
 	case *value.Trusted:
 		return r.renderTrusted(v, scope, "")
 	case *value.Vaulted:
-		text, err := v.Decrypt()
-		if err != nil {
-			return &failure{v.Origin.Errorf("Attempt to use undecryptable variable: %w", err)}
-		}
-		return text
+		return r.decrypt(v)
 	case []any:
 		return &list{items: v, scope: scope, unread: len(v)}
 	case Tuple:

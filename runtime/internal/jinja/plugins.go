@@ -43,7 +43,9 @@ type PluginCall struct {
 	Name string
 	// Input is unused for a lookup.
 	Input any
-	Terms []any
+	// InputVaulted says that Input is a vaulted value, decrypted, or undefined for want of its password.
+	InputVaulted bool
+	Terms        []any
 	// Args are the keyword arguments, without a lookup's wantlist and errors. It is never nil.
 	Args *value.Map
 	// Renderer sees the variables of the call site, a template's own among them, and shares the
