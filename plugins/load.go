@@ -98,6 +98,15 @@ func ReadManifest(wasm []byte) (*Manifest, error) {
 	return ParseManifest(sections[0])
 }
 
+// Pack returns a module with a manifest, which replaces any that it had.
+func Pack(wasm, manifest []byte) ([]byte, error) {
+	packed, err := meter.SetCustomSection(wasm, ManifestSection, manifest)
+	if err == nil {
+		_, err = ReadManifest(packed)
+	}
+	return packed, err
+}
+
 const maxManifestSize = 1 << 20
 
 // readModule makes every check that needs no compiler.

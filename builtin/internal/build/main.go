@@ -6,7 +6,6 @@ package main
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -107,7 +106,10 @@ func build(name, out string) (bundle, error) {
 	if manifestErr != nil {
 		return bundle{}, manifestErr
 	}
-	module = appendCustomSection(module, plugins.ManifestSection, manifest)
+	module, err := plugins.Pack(module, manifest)
+	if err != nil {
+		return bundle{}, err
+	}
 	sum := sha256.Sum256(module)
 	return bundle{name, hex.EncodeToString(sum[:]), manifest}, writeCompressed(filepath.Join(out, name+suffix), module)
 }
@@ -147,11 +149,6 @@ func run(env []string, program string, args ...string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w\n%s", program, err, stderr.Bytes())
 	}
 	return stdout, nil
-}
-
-func appendCustomSection(module []byte, name string, content []byte) []byte {
-	section := slices.Concat(binary.AppendUvarint(nil, uint64(len(name))), []byte(name), content)
-	return append(binary.AppendUvarint(append(module, 0), uint64(len(section))), section...)
 }
 
 // writeCompressed leaves a file alone that already holds the module.

@@ -2,8 +2,10 @@ package meter
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // MaxModuleSize is the largest module that is read.
@@ -143,4 +145,20 @@ func CustomSections(wasm []byte, name string) (found [][]byte, err error) {
 		}
 	})
 	return found, nil
+}
+
+// SetCustomSection returns a module whose only custom section of a name has the given content.
+func SetCustomSection(wasm []byte, name string, content []byte) (result []byte, err error) {
+	defer catch(&err)
+	result = []byte(header)
+	add := func(id byte, section []byte) {
+		result = append(binary.AppendUvarint(append(result, id), uint64(len(section))), section...)
+	}
+	eachSection(wasm, func(id byte, section *reader) {
+		if whole := *section; id != 0 || section.name() != name {
+			add(id, whole.rest())
+		}
+	})
+	add(0, slices.Concat(binary.AppendUvarint(nil, uint64(len(name))), []byte(name), content))
+	return result, nil
 }

@@ -24,7 +24,7 @@ func (r *round) commit(x *execution, res *result) {
 	}
 	h, status := x.host, res.status()
 	sharers := []*host{h}
-	if r.once == h && (!r.oncePerBatch() || r.task.Register != "" || x.runsOnce()) {
+	if r.once == h && x.runsOnce() {
 		sharers = r.where(r.batch.hosts, func(other *host) bool { return !r.unreachable[other.name] })
 	}
 	if status == event.OK || status == event.Changed {

@@ -30,8 +30,8 @@ const (
 
 // playSettings are a play's own keywords, rendered.
 type playSettings struct {
-	name, strategy string
-	serial         []any
+	name, pattern, strategy string
+	serial                  []any
 	// maxFailures is a percentage, or negative for no limit.
 	maxFailures   float64
 	forceHandlers bool
@@ -191,11 +191,11 @@ func (e *Engine) runPlay(ctx context.Context, source *playbook.Play) (verdict, e
 	if err != nil {
 		return 0, err
 	}
-	if settings.name == "" {
+	if settings.pattern = pattern; settings.name == "" {
 		settings.name = pattern
 	}
 	if len(all) == 0 {
-		e.Emit(event.PlayStart{Name: settings.name, CheckMode: e.Check})
+		e.Emit(event.PlayStart{Name: settings.name, Pattern: pattern, CheckMode: e.Check})
 		e.Emit(event.NoHostsMatched{})
 	}
 	for i, rest := 0, all; len(rest) > 0; i++ {
@@ -229,7 +229,7 @@ func (b *batch) run(ctx context.Context, names []string) error {
 	defer b.abort(nil)
 	b.defaults, b.lockstep = connectionDefaults(b.Config, b.source.Dir), b.strategy == "linear"
 	b.handlers.add(b.source.Handlers)
-	b.Emit(event.PlayStart{Name: b.name, Hosts: names, CheckMode: b.Check})
+	b.Emit(event.PlayStart{Name: b.name, Pattern: b.pattern, Hosts: names, CheckMode: b.Check})
 
 	first, found := b.startingTask()
 	if !found {

@@ -21,9 +21,9 @@ type PlaybookStart struct {
 
 // PlayStart opens a play, once for each batch of hosts.
 type PlayStart struct {
-	Name      string
-	Hosts     []string
-	CheckMode bool
+	Name, Pattern string
+	Hosts         []string
+	CheckMode     bool
 }
 
 // NoHostsMatched follows the start of a play that has no hosts.

@@ -99,7 +99,7 @@ func (s *standard) head(task *event.Task) {
 
 func (s *standard) taskPath(task *event.Task) {
 	if task.Origin.File != "" {
-		s.line(s.Config.Colors.Debug, fmt.Sprintf("task path: %s:%d", task.Origin.File, task.Origin.Line))
+		s.line(s.Config.Colors.Debug, "task path: "+taskPath(task))
 	}
 }
 

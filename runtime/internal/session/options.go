@@ -6,6 +6,7 @@ import (
 
 	"github.com/troupe/troupe/runtime/internal/config"
 	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/report"
 	"github.com/troupe/troupe/runtime/internal/vault"
 )
 
@@ -45,6 +46,8 @@ type Options struct {
 	Stdout, Stderr io.Writer
 	// Events, if not nil, also hears every event.
 	Events event.Sink
+	// Records, if not nil, gets each event in the shape of ansible-runner's.
+	Records func(report.Record)
 }
 
 // Adhoc is one task for the hosts of a pattern.
@@ -57,4 +60,3 @@ type Adhoc struct {
 	// Tree is a folder that gets each host's result as a file.
 	Tree string
 }
-

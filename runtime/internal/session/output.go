@@ -31,6 +31,9 @@ func newOutput(s *Session) *output {
 	if s.Events != nil {
 		o.sinks = append(o.sinks, s.Events)
 	}
+	if s.Records != nil {
+		o.sinks = append(o.sinks, report.NewRecorder(o.console, s.Records).Hear)
+	}
 	return o
 }
 

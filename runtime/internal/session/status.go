@@ -7,9 +7,9 @@ import (
 
 	"github.com/troupe/troupe/runtime/internal/engine"
 	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/loader"
 	"github.com/troupe/troupe/runtime/internal/playbook"
 	"github.com/troupe/troupe/runtime/internal/terminal"
-	"github.com/troupe/troupe/runtime/internal/loader"
 	"github.com/troupe/troupe/runtime/internal/vault"
 )
 
