@@ -4,7 +4,7 @@ package rare
 import troupe "github.com/troupe/troupe/sdk/go"
 
 // Plugins are the package's actions.
-var Plugins = []troupe.Plugin{replace, find, slurp, fetch, assemble, tempfile, script}
+var Plugins = []troupe.Plugin{replace, find, slurp, fetch, unarchive, assemble, tempfile, script, iniFile, authorizedKey, knownHosts}
 
 func actionFailure(parts ...any) error {
 	return &troupe.Error{Code: troupe.CodeActionFailed, Message: troupe.Fail(parts...).Error()}

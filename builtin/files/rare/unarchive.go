@@ -1,0 +1,279 @@
+package rare
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/troupe/troupe/builtin/internal/managed"
+	troupe "github.com/troupe/troupe/sdk/go"
+)
+
+var unarchive = troupe.Plugin{
+	Name:  "unarchive",
+	Needs: managed.Needs(troupe.ControllerRead, troupe.VariablesGet, troupe.TargetAction, troupe.TargetNetwork),
+	Doc: troupe.Doc{
+		Summary: "Unpack a tar or zip archive on the host",
+		Description: "The host needs tar or unzip. The archive is unpacked only if dest differs from it. " +
+			"Check mode skips a tar archive.",
+		Examples: "- unarchive: {src: app.tar.gz, dest: /opt/app, extra_opts: [--strip-components=1]}\n",
+		Returns: []troupe.Return{
+			{Name: "dest", Type: "str", Description: "The folder."},
+			{Name: "files", Type: "list", Description: "With list_files, the archive's names."},
+			{Name: "handler", Type: "str", Description: "ZipArchive, TgzArchive or TarArchive."},
+			{Name: "extract_results", Type: "dict", Description: "The command that unpacked it, with rc, out and err."},
+		},
+	},
+	Options: managed.Options([]troupe.Option{
+		{Name: "src", Required: true, Description: "The archive, searched for in files/. With remote_src a path on the host, or a URL."},
+		{Name: "dest", Type: "path", Required: true, Description: "The folder to unpack in, which must exist."},
+		{Name: "remote_src", Type: "bool", Description: "src is on the host."},
+		{Name: "copy", Type: "bool", Description: "The opposite of remote_src."},
+		{Name: "creates", Type: "path", Description: "Skip the task if this file exists."},
+		{Name: "list_files", Type: "bool", Default: false, Description: "Return the archive's names."},
+		{Name: "exclude", Type: "list", Elements: "str", Default: []any{}, Description: "Patterns for what to leave out."},
+		{Name: "include", Type: "list", Elements: "str", Default: []any{}, Description: "The only names to unpack."},
+		{Name: "extra_opts", Type: "list", Elements: "str", Default: []any{}, Description: "Further arguments for tar or unzip."},
+		{Name: "keep_newer", Type: "bool", Default: false, Description: "Leave files that are newer than those in the archive."},
+		{Name: "validate_certs", Type: "bool", Default: true, Description: "Check the certificate of a URL's server."},
+		{Name: "io_buffer_size", Type: "int", Default: 65536, Description: "Has no effect, as the host's tools do the reading."},
+		decryptOption,
+	}...),
+	Constraints: troupe.Constraints{MutuallyExclusive: [][]string{{"include", "exclude"}, {"copy", "remote_src"}}},
+	CheckMode:   troupe.CheckPartial,
+	Action:      runUnarchive,
+}
+
+// An unpacking is one use of unarchive.
+type unpacking struct {
+	r *troupe.Request
+	// archive is on the host, and scratch is empty until it is needed.
+	archive, dest, scratch string
+	// tool is the path of tar or unzip.
+	tool, handler string
+	gnu, root     bool
+}
+
+// A verdict says what an archive holds and whether dest differs from it.
+type verdict struct {
+	names []string
+	// differences has a line for each.
+	differences string
+	// newer are the files that keep_newer leaves, where the tool cannot.
+	newer []string
+}
+
+func runUnarchive(r *troupe.Request) (*troupe.Map, error) {
+	u := &unpacking{r: r, dest: r.Args.String("dest")}
+	creates := r.Args.String("creates")
+	found, err := r.Target().StatAll([]string{u.dest, cmp.Or(creates, u.dest)}, troupe.Stating{Follow: true})
+	switch {
+	case err != nil:
+		return nil, err
+	case creates != "" && found[1] != nil:
+		return troupe.MapOf("skipped", true, "msg", "skipped, since "+creates+" exists"), nil
+	case found[0] == nil || found[0].Type != "directory":
+		return nil, actionFailure("dest '", u.dest, "' must be an existing dir")
+	}
+	defer u.removeScratch()
+	if result, err := u.obtain(); result != nil || err != nil {
+		return result, err
+	}
+	if err := u.identify(); err != nil {
+		return nil, err
+	}
+	if r.CheckMode && u.handler != zipHandler {
+		return skippedTar(), nil
+	}
+	result := troupe.MapOf("changed", false, "handler", u.handler, "dest", u.dest, "src", u.archive)
+	err = u.converge(result)
+	folder, _ := r.Target().Stat(u.dest, troupe.Stating{})
+	return managed.Describe(result, folder), err
+}
+
+func skippedTar() *troupe.Map {
+	return troupe.MapOf("skipped", true, "msg", "remote module (ansible.legacy.unarchive) does not support check mode when using gtar")
+}
+
+func (u *unpacking) makeScratch() (err error) {
+	if u.scratch == "" {
+		u.scratch, err = managed.Shell(u.r, "unarchive", "place=$1\n"+makeScratch+`printf %s "$scratch"`, scratchPlace(u.r))
+	}
+	return err
+}
+
+func (u *unpacking) removeScratch() {
+	if u.scratch != "" {
+		if _, err := managed.Shell(u.r, "cannot remove "+u.scratch, `rm -rf "$1" 2>/dev/null || { chmod -R u+rwx "$1" && rm -rf "$1"; }`, u.scratch); err != nil {
+			u.r.Warn(err.Error())
+		}
+	}
+}
+
+// obtain brings the archive to the host. It returns a result if that is the end of the task.
+func (u *unpacking) obtain() (*troupe.Map, error) {
+	src := u.r.Args.String("src")
+	if !u.r.Args.Bool("remote_src") && u.r.Args.At("copy") != false {
+		return nil, u.upload(src)
+	}
+	if !strings.Contains(src, "://") {
+		expanded, err := u.r.Target().Expand(src)
+		if err == nil {
+			u.archive = expanded[0]
+		}
+		return nil, err
+	}
+	address, _, _ := strings.Cut(src, "?")
+	switch {
+	case u.r.CheckMode && strings.HasSuffix(address, ".zip"):
+		return troupe.MapOf("changed", true, "handler", zipHandler, "dest", u.dest, "src", src), nil
+	case u.r.CheckMode:
+		return skippedTar(), nil
+	}
+	if err := u.makeScratch(); err != nil {
+		return nil, err
+	}
+	u.archive = u.scratch + "/archive"
+	download, err := u.r.RunAction("ansible.builtin.get_url", troupe.MapOf("url", src, "dest", u.archive, "validate_certs", u.r.Args.At("validate_certs")))
+	if err == nil && download.Bool("failed") {
+		err = troupe.Fail("Failure downloading ", src, ", ", download.At("msg"), " ", download.String("response"))
+	}
+	return nil, err
+}
+
+func (u *unpacking) upload(src string) error {
+	path, err := findSource(u.r, src, troupe.CodeTaskFailed)
+	if err != nil {
+		return err
+	}
+	blob, err := u.r.Controller().Open(path, u.r.Args.Bool("decrypt"))
+	if err == nil {
+		err = u.makeScratch()
+	}
+	if err != nil {
+		return err
+	}
+	// Not a write, which check mode would deny: a zip archive is compared then too.
+	u.archive = u.scratch + "/source"
+	const store = `trap 'rm -rf "$1"' EXIT; trap 'exit 1' HUP INT TERM PIPE; cat >"$1/source" && [ "$(wc -c <"$1/source")" -eq "$2" ] && trap - EXIT`
+	output, err := u.r.Target().Exec(troupe.Command{Argv: []string{"/bin/sh", "-c", store, "sh", u.scratch, troupe.Str(blob.Size)}, StdinBlob: blob})
+	return managed.Succeeded("cannot send "+src, &troupe.Pending[troupe.Output]{Value: output, Err: err})
+}
+
+// identifyScript prints a line each: the archive's first bytes, the paths of tar and unzip, tar's name
+// for itself, the user's id, and the working folder.
+const identifyScript = `[ -e "$1" ] || exit 3
+[ -r "$1" ] && [ ! -d "$1" ] || exit 4
+[ -s "$1" ] || exit 5
+tar=$(command -v gtar || command -v tar)
+printf '%s\n' "$(od -An -tx1 -N4 <"$1" | tr -d ' \n')" "$tar" "$(command -v unzip)" "$("$tar" --version 2>/dev/null | head -n 1)" "$(id -u)" "$PWD"`
+
+const zipHandler = "ZipArchive"
+
+func (u *unpacking) identify() error {
+	output, err := u.r.Target().Script(identifyScript, u.archive)
+	lines := strings.Split(output.Stdout, "\n")
+	switch {
+	case err != nil:
+		return err
+	case output.Status == 3:
+		return troupe.Fail("Source '", u.archive, "' does not exist")
+	case output.Status == 5:
+		return troupe.Fail("Invalid archive '", u.archive, "', the file is 0 bytes")
+	case output.Status != 0 || len(lines) < 6:
+		return troupe.Fail("Source '", u.archive, "' not readable")
+	}
+	// A relative name could pass for an option, or for a tape on another machine.
+	u.archive, u.root = managed.Join(lines[5], u.archive), lines[4] == "0"
+	wanted := "tar"
+	switch magic := lines[0]; {
+	case magic == "504b0304" || magic == "504b0506" || magic == "504b0708":
+		u.handler, u.tool, wanted = zipHandler, lines[2], "unzip"
+	case strings.HasPrefix(magic, "1f8b"):
+		u.handler, u.tool = "TgzArchive", lines[1]
+	default:
+		u.handler, u.tool = "TarArchive", lines[1]
+	}
+	if u.gnu = wanted == "tar" && strings.Contains(lines[3], "GNU tar"); u.tool == "" {
+		return u.unhandled("Unable to find required '" + wanted + "' binary in the path.")
+	}
+	return nil
+}
+
+func (u *unpacking) unhandled(reason string) error {
+	return troupe.Fail(`Failed to find handler for "`, u.archive, `". Make sure the required command to extract the file is installed.`, "\n", reason)
+}
+
+// run keeps messages in English, but lets unzip write names in UTF-8.
+func (u *unpacking) run(argv []string) (troupe.Output, error) {
+	return u.r.Target().Exec(troupe.Command{Argv: argv, Env: []string{"LC_ALL=C.UTF-8", "LANGUAGE=C"}})
+}
+
+func (u *unpacking) extraction(folder string, newer []string) []string {
+	if u.handler == zipHandler {
+		return u.unzipCommand(folder, newer)
+	}
+	return u.tarCommand("extract", folder, newer)
+}
+
+func (u *unpacking) converge(result *troupe.Map) error {
+	judge := u.judgeByCopy
+	if u.gnu {
+		judge = u.judgeByTar
+	}
+	v, err := judge()
+	if err != nil {
+		return err
+	}
+	if u.r.Args.Bool("list_files") {
+		result.Set("files", v.names)
+	}
+	if v.differences != "" {
+		if result.Set("changed", true); u.handler == zipHandler {
+			result.Set("diff", troupe.MapOf("prepared", v.differences))
+		}
+	}
+	if v.differences != "" && !u.r.CheckMode {
+		argv := u.extraction(cmp.Or(strings.TrimRight(u.dest, "/"), "/"), v.newer)
+		output, err := u.run(argv)
+		if err != nil {
+			return err
+		}
+		if result.Set("extract_results", troupe.MapOf("cmd", argv, "rc", output.Status, "out", output.Stdout, "err", output.Stderr)); output.Status != 0 {
+			result.Set("changed", false)
+			return troupe.Fail("failed to unpack ", u.archive, " to ", u.dest)
+		}
+	}
+	changed, err := u.giveAttributes(v.names)
+	result.Set("changed", changed || result.Bool("changed"))
+	return err
+}
+
+// giveAttributes also covers the topmost folders, which an archive need not list.
+func (u *unpacking) giveAttributes(names []string) (changed bool, err error) {
+	attributes := managed.AttributesOf(u.r.Args)
+	if attributes.Empty() {
+		return false, nil
+	}
+	var paths []string
+	seen := map[string]bool{}
+	for _, name := range names {
+		top, _, _ := strings.Cut(name, "/")
+		for _, name := range []string{strings.TrimRight(name, "/"), top} {
+			if !seen[name] && !strings.Contains("/"+name+"/", "/../") {
+				paths, seen[name] = append(paths, managed.Join(u.dest, name)), true
+			}
+		}
+	}
+	found, err := u.r.Target().StatAll(paths, troupe.Stating{})
+	if err != nil {
+		return false, err
+	}
+	var files []*troupe.File
+	for _, file := range found {
+		if file != nil {
+			files = append(files, file)
+		}
+	}
+	change, err := attributes.Ensure(u.r, files...)
+	return change.Any(), err
+}
