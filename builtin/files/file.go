@@ -209,6 +209,10 @@ func (t *fileTask) noteState(after string) {
 func (t *fileTask) settle(files ...*troupe.File) error {
 	change, err := t.attributes.Ensure(t.r, files...)
 	t.absorb(change)
+	// The times are always those of what a link leads to.
+	if len(files) == 1 && files[0] == t.file && t.through != nil {
+		files = []*troupe.File{t.through}
+	}
 	if err == nil {
 		change, err = t.times.ensure(t.r, files)
 		t.absorb(change)

@@ -14,7 +14,7 @@ while [ $# != 0 ]; do
 	if [ -d "$path" ] && [ ! -L "$path" ]; then rmdir "$path" || exit; path=${path%/}; fi
 	if [ -e "$path" ] || [ -L "$path" ]; then
 		temp=${path%/*}/.troupe-link-$$
-		ln $flag -- "$1" "$temp" || exit
+		ln -n $flag -- "$1" "$temp" || exit
 		mv -fT "$temp" "$path" 2>/dev/null || { { [ ! -d "$path" ] || rm -f "$path"; } && mv -f "$temp" "$path"; } || { rm -f "$temp"; exit 1; }
 	else
 		ln $flag -- "$1" "$path" || exit

@@ -45,7 +45,12 @@ func runAssemble(r *troupe.Request) (*troupe.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	blob, err := r.NewBlob(joinFragments(fragments, unescape(r.Args.String("delimiter"))))
+	// Only on the host does Ansible notice that a delimiter has its newline.
+	delimiter := unescape(r.Args.String("delimiter"))
+	if delimiter != "" && (!remote || !strings.HasSuffix(delimiter, "\n")) {
+		delimiter += "\n"
+	}
+	blob, err := r.NewBlob(joinFragments(fragments, delimiter))
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +58,7 @@ func runAssemble(r *troupe.Request) (*troupe.Map, error) {
 	md5, md5Err := r.HashBlob("md5", blob)
 	how := managed.SavingOf(r.Args)
 	how.ReplaceLink = !r.Args.Bool("follow")
-	old, err := r.Target().Stat(dest, troupe.Stating{Follow: !how.ReplaceLink, Checksum: "sha1"})
+	old, err := r.Target().Stat(dest, troupe.Stating{Follow: true, Checksum: "sha1"})
 	if err := cmp.Or(sha1Err, md5Err, err); err != nil {
 		return nil, err
 	}
@@ -89,8 +94,8 @@ func joinFragments(fragments [][]byte, delimiter string) (content []byte) {
 		if i > 0 && !strings.HasSuffix(string(fragments[i-1]), "\n") {
 			content = append(content, '\n')
 		}
-		if i > 0 && delimiter != "" {
-			content = append(content, delimiter+"\n"...)
+		if i > 0 {
+			content = append(content, delimiter...)
 		}
 		content = append(content, fragment...)
 	}

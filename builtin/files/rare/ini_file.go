@@ -118,7 +118,7 @@ type iniEditor struct {
 
 // iniValue returns what a line gives an option, if it is about that option at all.
 func iniValue(line, option string, evenCommented bool) (value string, is bool) {
-	if line = managed.Bare(line); evenCommented && line != "" && strings.Contains("#;", line[:1]) && !strings.HasPrefix(line, option) {
+	if line = strings.TrimLeft(managed.Bare(line), " \t"); evenCommented && line != "" && strings.Contains("#;", line[:1]) && !strings.HasPrefix(line, option) {
 		line = line[1:]
 	}
 	rest, is := strings.CutPrefix(strings.TrimLeft(line, " \t"), option)

@@ -2,6 +2,7 @@ package rare
 
 import (
 	"cmp"
+	"path"
 	"strings"
 
 	"github.com/troupe/troupe/builtin/internal/managed"
@@ -84,14 +85,14 @@ func runUnarchive(r *troupe.Request) (*troupe.Map, error) {
 	if r.CheckMode && u.handler != zipHandler {
 		return skippedTar(), nil
 	}
-	result := troupe.MapOf("changed", false, "handler", u.handler, "dest", u.dest, "src", u.archive)
+	result := troupe.MapOf("changed", false, "handler", u.handler, "dest", r.Args.At("dest"), "src", u.archive)
 	err = u.converge(result)
 	folder, _ := r.Target().Stat(u.dest, troupe.Stating{})
 	return managed.Describe(result, folder), err
 }
 
 func skippedTar() *troupe.Map {
-	return troupe.MapOf("skipped", true, "msg", "remote module (ansible.legacy.unarchive) does not support check mode when using gtar")
+	return troupe.MapOf("skipped", true, "failed", false, "msg", "remote module (ansible.legacy.unarchive) does not support check mode when using gtar")
 }
 
 func (u *unpacking) makeScratch() (err error) {
@@ -141,11 +142,11 @@ func (u *unpacking) obtain() (*troupe.Map, error) {
 }
 
 func (u *unpacking) upload(src string) error {
-	path, err := findSource(u.r, src, troupe.CodeTaskFailed)
+	source, err := findSource(u.r, src, troupe.CodeTaskFailed)
 	if err != nil {
 		return err
 	}
-	blob, err := u.r.Controller().Open(path, u.r.Args.Bool("decrypt"))
+	blob, err := u.r.Controller().Open(source, u.r.Args.Bool("decrypt"))
 	if err == nil {
 		err = u.makeScratch()
 	}
@@ -184,6 +185,11 @@ func (u *unpacking) identify() error {
 	}
 	// A relative name could pass for an option, or for a tape on another machine.
 	u.archive, u.root = managed.Join(lines[5], u.archive), lines[4] == "0"
+	if !strings.HasPrefix(u.dest, "/") {
+		absolute := path.Join(lines[5], u.dest)
+		u.r.Warn("Relative destination path '" + u.dest + "' was resolved to absolute path '" + absolute + "'.")
+		u.dest = absolute
+	}
 	wanted := "tar"
 	switch magic := lines[0]; {
 	case magic == "504b0304" || magic == "504b0506" || magic == "504b0708":

@@ -25,7 +25,18 @@ func (u *unpacking) zipNames() (names []string, err error) {
 			names = append(names, strings.TrimSuffix(rest[len("00   "):], "\n"))
 		}
 	}
-	return names, err
+	patterns := u.r.Args.Strings("include")
+	if err != nil || len(patterns) == 0 {
+		return names, err
+	}
+	for i, pattern := range patterns {
+		patterns[i] = globRegex(pattern).Pattern
+	}
+	included, err := u.r.Select(troupe.Regex{Pattern: "(?:" + strings.Join(patterns, "|") + ")", Anchor: troupe.Whole}, names)
+	for i, place := range included {
+		names[i] = names[place]
+	}
+	return names[:len(included)], err
 }
 
 // judgeByCopy unpacks the archive in the scratch folder and compares the trees. That serves unzip and

@@ -1,6 +1,7 @@
 package managed
 
 import (
+	"cmp"
 	"strings"
 
 	troupe "github.com/troupe/troupe/sdk/go"
@@ -74,6 +75,11 @@ func (s Saving) Write(r *troupe.Request, path string, old *troupe.File, source S
 	if r.CheckMode {
 		return troupe.Written{File: old}, nil
 	}
+	// A file in the place of a link is like the one that the link led to, if old describes that.
+	inherits := s.ReplaceLink && old != nil && old.Link != "" && old.Type != "link"
+	if inherits && s.Mode == nil {
+		s.Mode = old.Mode
+	}
 	how, err := s.Writing(r, old, source)
 	if err != nil {
 		return troupe.Written{}, err
@@ -81,6 +87,10 @@ func (s Saving) Write(r *troupe.Request, path string, old *troupe.File, source S
 	written, err := r.Target().Write(path, source.Data, how)
 	switch troupe.Code(err) {
 	case "":
+		if inherits {
+			kept := Attributes{Mode: written.File.Mode, Owner: cmp.Or(s.Owner, troupe.Str(old.UID)), Group: cmp.Or(s.Group, troupe.Str(old.GID))}
+			_, _ = kept.Ensure(r, written.File) // only root may give a file away
+		}
 		_, err = s.Labels().Ensure(r, written.File)
 	case troupe.CodeRejected:
 		message := "failed to validate: rc:" + troupe.Str(written.Validation.Status) + " error:" + written.Validation.Stderr

@@ -75,9 +75,11 @@ else
 	[ -z "$owner" ] || chown -- "$owner" "$path" || fail
 	[ -z "$mode" ] || chmod "$mode" "$path" || fail
 	described=$(stat -c "$format" "$path") || fail
+	name=${path##*/}
 fi
 if [ -e /sys/fs/selinux/enforce ]; then
 	[ -n "$old" ] || PATH=$PATH:/sbin:/usr/sbin restorecon -F "$path" 2>/dev/null
 	[ -z "$context" ] || eval "chcon $context \"\$path\"" || fail
+	printf %s "${mark}n$folder$name${mark}z" && stat -c %C "$path"
 fi
 printf '%s\n' "$described"
