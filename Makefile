@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 # The committed bundles are the same bytes only under the same toolchain.
 DIST_TOOLCHAIN := go1.26.8
 
-.PHONY: build bundles dist check-dist test lint
+.PHONY: docs build bundles dist check-dist test lint
 
 # bin/troupe, with the built-ins as they are in the working tree.
 build: bundles
@@ -20,6 +20,9 @@ check-dist:
 	rm -rf bin/dist
 	GOTOOLCHAIN=$(DIST_TOOLCHAIN) $(GO) run ./builtin/internal/build -out bin/dist
 	diff -rq bin/dist builtin/dist
+
+docs: build
+	bin/troupe doc --all >docs/modules.md
 
 test: bundles
 	$(GO) test -tags fresh ./...

@@ -38,7 +38,7 @@ func (x *execution) renderAction() (err error) {
 	if call.Args, err = x.renderArguments(slices.Concat(t.Defaults(call.Plugin), t.Args), spec); err != nil {
 		return fmt.Errorf("Finalization of task args for '%s' failed: %w", call.Plugin.FullName(), err) //nolint:staticcheck // Ansible's words
 	}
-	if t.RawParams || spec.FreeForm == "" && call.Args.Has(playbook.RawParamsKey) {
+	if t.RawParams || spec.FreeForm == "" && !spec.ArbitraryKeys && call.Args.Has(playbook.RawParamsKey) {
 		return t.Origin.Errorf("Action '%s' does not support raw params.", call.Plugin.FullName())
 	}
 	return nil
@@ -72,6 +72,8 @@ func (x *execution) renderArguments(layers []any, spec *plugins.Spec) (*value.Ma
 			}
 			if _, omitted := rendered.(value.Omit); !omitted {
 				args.SetAt(key, rendered, origin)
+			} else {
+				args.Delete(key)
 			}
 		}
 	}

@@ -71,6 +71,7 @@ func (r *round) count(h *host, res *result, sharers []*host) {
 		for _, sharer := range sharers {
 			if sharer == h || r.active(sharer) && slices.Contains(r.hosts, sharer) {
 				r.fail(sharer)
+				sharer.beyondRescue = sharer != h && r.rescuable
 			}
 		}
 	case r.task.Include != nil && status == event.OK:

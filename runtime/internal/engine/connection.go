@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -43,17 +44,19 @@ func connectionKeywords(k *keywords) target.Keywords {
 
 // findDelegate points the task at the host of delegate_to.
 func (x *execution) findDelegate() error {
-	if x.task.Settings[playbook.DelegateTo] == nil {
+	written := x.task.Settings[playbook.DelegateTo]
+	if written == nil || !value.Truthy(written.Raw) {
 		return nil
 	}
 	x.delegate, x.scope.Delegate, x.call.Host, x.call.InventoryHost = "", nil, x.host.name, ""
 	k := x.keywords()
 	rendered := k.setting(playbook.DelegateTo)
-	if rendered == nil {
-		return k.err
+	if rendered == nil && k.omitted && k.err == nil {
+		return nil
 	}
-	if !value.Truthy(rendered) {
-		return errors.New(`Empty hostname produced from delegate_to: "` + value.Str(x.task.Settings[playbook.DelegateTo].Raw) + `"`)
+	if k.err != nil || !value.Truthy(rendered) {
+		x.delegate = value.Str(written.Raw)
+		return cmp.Or(k.err, errors.New(`Empty hostname produced from delegate_to: "`+x.delegate+`"`))
 	}
 	name, _ := x.Vars.Inventory.Canonical(value.Str(rendered))
 	scope, err := x.Engine.scope(x.ctx, x.vars, name, x.task.Heritage, x.task)
@@ -97,7 +100,7 @@ func (x *execution) place() event.Place {
 	place := event.Place{Host: x.host.name}
 	if x.delegate != "" && x.delegate != x.host.name {
 		place.Delegate = x.delegate
-		if address, _ := x.connectionVariable("ansible_host"); address != nil && value.Str(address) != x.delegate {
+		if address, _ := x.connectionVariable("ansible_host"); address != nil && x.scope.Delegate != nil && value.Str(address) != x.delegate {
 			place.Address = value.Str(address)
 		}
 	}

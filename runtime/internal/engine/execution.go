@@ -102,13 +102,12 @@ func (x *execution) skipped() *result {
 
 // runItem runs the task once, or for one item of its loop.
 func (x *execution) runItem() *result {
-	// A delegate that cannot be told matters only to a task that runs.
-	delegateErr := x.findDelegate()
+	if err := x.findDelegate(); err != nil {
+		return x.finish(taskFailure(err))
+	}
 	res := x.skipped()
 	switch {
 	case res != nil:
-	case delegateErr != nil:
-		res = taskFailure(delegateErr)
 	case x.task.Include != nil:
 		res = x.include()
 	default:
@@ -124,6 +123,12 @@ func (x *execution) finish(res *result) *result {
 	k := x.keywords()
 	switch res.status() {
 	case event.Failed:
+		if !res.values.Has("exception") {
+			res.values.Set("exception", noTraceback)
+		}
+		if !res.values.Has("msg") {
+			res.values.Set("msg", "Task failed: Action failed: Unknown error.")
+		}
 		res.ignored = k.inherited(playbook.IgnoreErrors, false)
 	case event.Unreachable:
 		res.ignored = k.inherited(playbook.IgnoreUnreachable, false)

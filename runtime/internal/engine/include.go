@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/troupe/troupe/plugins"
@@ -54,19 +53,19 @@ func (r *round) noteInclusions(h *host, res *result) {
 	}
 }
 
-// groupInclusions joins hosts that include the same, and keeps each host's own order.
+// groupInclusions joins hosts that include the same. As in Ansible, the first host's order wins.
 func (r *round) groupInclusions() []*inclusion {
 	var groups []*inclusion
 	places := map[string][]int{}
 	for _, h := range r.hosts {
-		after := -1
+		times := map[string]int{}
 		for _, own := range r.includes[h] {
-			next, _ := slices.BinarySearch(places[own.key], after+1)
-			if next == len(places[own.key]) {
+			next := times[own.key]
+			if times[own.key]++; next == len(places[own.key]) {
 				places[own.key], groups = append(places[own.key], len(groups)), append(groups, &own)
 			}
-			after = places[own.key][next]
-			groups[after].hosts = append(groups[after].hosts, h)
+			group := groups[places[own.key][next]]
+			group.hosts = append(group.hosts, h)
 		}
 	}
 	return groups
@@ -125,7 +124,7 @@ func (r *round) load(group *inclusion) (*playbook.Included, error) {
 
 // refuse fails the hosts of an inclusion that is missing. One that is malformed ends the run.
 func (r *round) refuse(group *inclusion, included *playbook.Included, err error) {
-	if !errors.Is(err, playbook.ErrNotFound) {
+	if !errors.Is(err, playbook.ErrNotFound) && !errors.Is(err, playbook.ErrNotTasks) {
 		r.abort(&LoadError{err})
 		return
 	}
@@ -133,6 +132,11 @@ func (r *round) refuse(group *inclusion, included *playbook.Included, err error)
 	if errors.As(err, &first) {
 		err = first
 	}
+	// Ansible counts this as a failure even where a rescue section follows, and tells that nothing of it.
+	r.each(group.hosts, func(h *host) {
+		r.tally(h.name).Failed++
+		r.fail(h)
+	})
 	for _, h := range group.hosts {
 		res := &result{values: value.MapOf("changed", false, "failed", true, "reason", value.Message(err)), cause: err, place: event.Place{Host: h.name}}
 		if !r.task.Include.Role {
@@ -140,12 +144,12 @@ func (r *round) refuse(group *inclusion, included *playbook.Included, err error)
 		}
 		if x := r.execution(h); x != nil {
 			res.noLog = x.noLog()
-			r.commit(x, res)
+			r.Emit(res.report(r.shown))
 		}
 	}
 }
 
-// LoadError is a fault in a file that was included during the run.
+// LoadError is a fault in a playbook that shows only during the run, as in an included file.
 type LoadError struct{ error }
 
 func (e *LoadError) Unwrap() error { return e.error }

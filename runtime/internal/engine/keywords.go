@@ -19,6 +19,8 @@ type keywords struct {
 	level    *playbook.Heritage
 	origin   value.Origin
 	err      error
+	// omitted says that the last template gave omit.
+	omitted bool
 }
 
 func keywordError(name string, raw any, origin value.Origin, err error) error {
@@ -40,7 +42,7 @@ func (k *keywords) render(name string, raw any) any {
 	if err != nil {
 		k.fail(name, raw, err)
 	}
-	if _, omitted := rendered.(value.Omit); omitted || err != nil {
+	if _, k.omitted = rendered.(value.Omit); k.omitted || err != nil {
 		return nil
 	}
 	return rendered

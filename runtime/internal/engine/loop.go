@@ -87,7 +87,10 @@ func (x *execution) runLoop() *result {
 		}
 	}
 	if err != nil {
-		return x.finish(taskFailure(err))
+		res := taskFailure(err)
+		// The list is rendered before the task begins, so its message lacks the task's prefix.
+		res.values.Set("msg", value.Message(err))
+		return x.finish(res)
 	}
 	if len(items) == 0 {
 		return x.finish(&result{values: value.MapOf("changed", false, "skipped", true, "skipped_reason", "No items in the list", "results", []any{})})

@@ -78,14 +78,14 @@ func (e *Engine) Hosts(ctx context.Context, source *playbook.Play) ([]string, er
 func (e *Engine) matchHosts(r *jinja.Renderer, source *playbook.Play) (pattern string, hosts []string, err error) {
 	rendered, err := r.Resolve(source.Hosts)
 	if err != nil {
-		return "", nil, keywordError("hosts", source.Hosts, source.Origin, err)
+		return "", nil, &LoadError{keywordError("hosts", source.Hosts, source.Origin, err)}
 	}
 	var terms, written []string
 	for _, entry := range flatten(rendered) {
 		written, terms = append(written, value.Str(entry)), append(terms, inventory.SplitPattern(value.Str(entry))...)
 	}
 	if pattern = strings.Join(written, ","); len(terms) == 0 {
-		return pattern, nil, nil
+		return value.Str(rendered), nil, nil
 	}
 	if hosts, err = e.Vars.Inventory.Match(terms); err != nil {
 		return "", nil, err
@@ -208,13 +208,14 @@ func (e *Engine) runPlay(ctx context.Context, source *playbook.Play) (verdict, e
 		}
 		b := &batch{Engine: e, playSettings: settings, source: source, vars: e.Vars.Play(source), all: all}
 		b.vars.Name, b.vars.Prompted, b.vars.Roster = settings.name, variables.Prompted, b.currentRoster
-		lostBefore := len(e.Lost())
+		// As in Ansible, a host that is both failed and unreachable counts twice.
+		lostBefore := len(e.failed) + len(e.unreachable)
 		switch err := b.run(ctx, rest[:size]); {
 		case err != nil:
 			return 0, err
 		case b.tooMany:
 			return tooManyFailed, nil
-		case len(e.Lost())-lostBefore == size:
+		case len(e.failed)+len(e.unreachable)-lostBefore == size:
 			return noneLeft, nil
 		case b.endedPlay:
 			return goOn, nil
@@ -279,7 +280,7 @@ func (b *batch) startingTask() (first *playbook.Task, found bool) {
 	}
 	matches, err := inventory.Matcher(strings.Replace(b.StartAtTask, "~", "[~]", 1))
 	for _, section := range b.source.Sections {
-		playbook.Walk(section, func(t *playbook.Task) {
+		playbook.WalkWithoutRescue(section, func(t *playbook.Task) {
 			if first != nil || !b.selects(t) {
 				return
 			}

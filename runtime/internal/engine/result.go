@@ -25,6 +25,8 @@ type result struct {
 	// unreachable comes from the connection alone, never from a key of values.
 	unreachable    bool
 	ignored, noLog bool
+	// excused means that failed_when was false, which stands even once the retries run out.
+	excused bool
 	// shown is printed at any verbosity. With terse it is all that is ever printed.
 	shown *value.Map
 	terse bool
@@ -49,6 +51,7 @@ func taskFailure(err error) *result {
 
 func (res *result) failWith(err error) {
 	res.cause = fmt.Errorf("Task failed: %w", err) //nolint:staticcheck // Ansible's words
+	res.excused = false
 	res.values.Set("failed", true)
 	res.values.Set("exception", noTraceback)
 	res.values.Set("msg", value.Message(res.cause))
@@ -57,6 +60,7 @@ func (res *result) failWith(err error) {
 // overrule records the verdict of failed_when.
 func (res *result) overrule(failed bool) {
 	res.values.Set("failed_when_result", failed)
+	res.excused = !failed
 	if exception, ok := res.values.Get("exception"); ok && !failed {
 		res.values.Delete("exception")
 		res.values.Set("failed_when_suppressed_exception", exception)
@@ -85,8 +89,10 @@ func (x *execution) resultOf(outcome *hostcall.Outcome) *result {
 			res.effects.Variables[i].Values = x.call.Renderer.Retrust(set.Values).(*value.Map)
 		}
 	}
-	if !values.Has("failed") && !values.Has("skipped") {
-		values.Set("failed", false)
+	for _, key := range []string{"failed", "changed"} {
+		if !values.Has(key) {
+			values.Set(key, false)
+		}
 	}
 	if value.Truthy(values.At("failed")) {
 		if !values.Has("exception") {
@@ -138,7 +144,7 @@ func (res *result) changed() bool { return value.Truthy(res.values.At("changed")
 
 func (res *result) status() event.Status {
 	switch {
-	case value.Truthy(res.values.At("failed")):
+	case value.Truthy(res.values.At("failed")) && !res.excused:
 		return event.Failed
 	case res.unreachable:
 		return event.Unreachable

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -51,7 +52,10 @@ func (b *batch) runTask(t *playbook.Task, hosts []*host, f frame) {
 	if b.lockstep {
 		b.Emit(event.TaskStart{Task: r.shown, Lockstep: true, Hosts: len(hosts)})
 		r.dispatch(r.runners(), throttle)
-		r.stopOnFailures(fatal)
+		r.stopOnFailures(fatal || r.once != nil)
+		if t.Handler && r.once != nil {
+			b.each(b.hosts, func(h *host) { delete(h.notified, t) })
+		}
 	} else {
 		r.runAlone(first, throttle, fatal)
 	}
@@ -162,7 +166,7 @@ func (r *round) stopOnFailures(fatal bool) {
 	}
 	failed := 0
 	for _, h := range r.batch.hosts {
-		if fatal && r.active(h) {
+		if fatal && (r.active(h) || r.unreachable[h.name] && slices.Contains(r.hosts, h)) {
 			r.fail(h)
 		}
 		if r.failed[h.name] {

@@ -11,6 +11,8 @@ type host struct {
 	name string
 	// failing skips everything up to a rescue or always section. ended is meta: end_host.
 	failing, ended bool
+	// beyondRescue passes over the next rescue section, after another host failed a run_once task.
+	beyondRescue bool
 	// awaits is the task of --start-at-task, and leaving the role of meta: end_role.
 	awaits  *playbook.Task
 	leaving *playbook.Role
@@ -126,7 +128,16 @@ func (b *batch) runBlock(block *playbook.Block, hosts []*host, outer frame) {
 		return failing
 	}
 	if rescues {
-		b.walk(block.Rescue, b.where(hosts, setAside), outer)
+		b.walk(block.Rescue, b.where(hosts, func(h *host) bool {
+			if !h.beyondRescue {
+				return setAside(h)
+			}
+			if h.beyondRescue = false; !outer.rescuable {
+				b.failed[h.name] = true
+				b.roster.Store(nil)
+			}
+			return false
+		}), outer)
 	}
 	if len(block.Always) > 0 {
 		failing := b.where(hosts, setAside)

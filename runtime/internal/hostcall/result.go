@@ -42,9 +42,6 @@ func (c *invocation) conclude(reply *value.Map) {
 	if rc, ok := result.Get("rc"); ok && !result.Has("failed") && !value.Equal(rc, 0) && rc != "0" {
 		result.Set("failed", true)
 	}
-	if !result.Has("changed") {
-		result.Set("changed", false)
-	}
 	switch {
 	case !value.Truthy(result.At("failed")):
 		o.Failure, o.Cause = NoFailure, nil

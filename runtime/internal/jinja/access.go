@@ -59,6 +59,9 @@ func (r *Renderer) missing(of, key any) any {
 	if of == (blank{}) {
 		raisef(blankReason)
 	}
+	if TypeName(of) == "HostVars" {
+		return r.undefined("hostvars[" + value.Repr(r.plain(key, forPython)) + "]")
+	}
 	return r.undefined("object of type '" + TypeName(of) + "' has no attribute " + value.Repr(r.plain(key, forPython)))
 }
 

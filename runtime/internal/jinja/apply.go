@@ -123,7 +123,7 @@ func (r *Renderer) apply(kind Kind, name string, c *Call) (result any) {
 	if !ok {
 		info, found := r.findPlugin(kind, name)
 		if !found {
-			raisef("No %s named '%s'.", kind, name)
+			refusef("Syntax error in template: No %s named '%s'.", kind, name)
 		}
 		operation = native{markers: info.AcceptsUndefined, run: func(c *Call) any { return r.callPlugin(kind, name, info, c) }}
 	}
@@ -140,7 +140,7 @@ func (r *Renderer) apply(kind Kind, name string, c *Call) (result any) {
 	if !strings.Contains(name, ".") {
 		name = "ansible.builtin." + name
 	}
-	raisef("The %s plugin '%s' failed: %w", kind, name, err)
+	refusef("The %s plugin '%s' failed: %w", kind, name, err)
 	return nil
 }
 
@@ -216,7 +216,7 @@ func (query lookupFunction) call(c *Call) any {
 	r, name := c.r, c.r.str(c.Args[0])
 	info, found := r.findPlugin(KindLookup, name)
 	if !found {
-		raisef("The lookup plugin '%s' was not found.", name)
+		refusef("The lookup plugin '%s' was not found.", name)
 	}
 	wantList, errorMode := bool(query) || r.truthy(c.Kwargs.At("wantlist")), use(c.Kwargs.At("errors"))
 	c.Args, c.Kwargs = c.Args[1:], c.Kwargs.Clone()
@@ -235,7 +235,7 @@ func (query lookupFunction) call(c *Call) any {
 	case isMarker(err):
 		return err
 	case isHalt(err) || r.ctx.Err() != nil || errorMode != "warn" && errorMode != "ignore":
-		raisef("The lookup plugin '%s' failed: %w", name, err)
+		refusef("The lookup plugin '%s' failed: %w", name, err)
 	case errorMode == "warn":
 		r.env.warn("An error occurred while running the lookup plugin '"+name+"': "+value.Message(err), c.origin)
 	}

@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/troupe/troupe/runtime/internal/value"
@@ -10,10 +11,14 @@ const brokenHint = "broken conditionals can be allowed for now with the setting 
 
 // Condition evaluates one entry of `when` and its kin.
 func (r *Renderer) Condition(raw any) (bool, error) {
-	if holds, ok := raw.(bool); ok {
-		return holds, nil
+	if holds, ok := raw.(bool); ok || raw == nil {
+		return holds || !ok, nil
 	}
-	return guard(r, func() bool { return r.condition(raw) })
+	holds, err := guard(r, func() bool { return r.condition(raw) })
+	if _, undefined := err.(*value.Undefined); undefined { //nolint:errorlint // not one that caused another fault
+		err = fmt.Errorf("Error while evaluating conditional: %w", err) //nolint:staticcheck // Ansible's words
+	}
+	return holds, err
 }
 
 func (r *Renderer) condition(raw any) bool {
@@ -25,7 +30,7 @@ func (r *Renderer) condition(raw any) bool {
 		r.env.deprecate(message, "2.23", origin)
 	}
 	text, isText := value.Text(raw)
-	if text = strings.TrimSpace(text); raw == nil || isText && text == "" {
+	if text = strings.TrimSpace(text); isText && text == "" {
 		broken("Empty conditional expressions are not allowed.")
 		return true
 	}

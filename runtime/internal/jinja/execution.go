@@ -3,6 +3,7 @@ package jinja
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +16,10 @@ type execution struct {
 	*Renderer
 	*parsed
 	source value.Origin
+	// kind is "expression" for a bare one.
+	kind string
+	// blind hides the scope's variables, as from a template imported without context.
+	blind bool
 	// inFile says that the lines of the template are those of source.File.
 	inFile     bool
 	searchPath []string
@@ -77,6 +82,9 @@ func (x *execution) perform(load func() *parsed) (result any) {
 	if isMarker(err) {
 		return err
 	} else if err != nil {
+		if _, ok := err.(misuse); ok { //nolint:errorlint // not one that caused another fault
+			err = fmt.Errorf("Error rendering %s: %w", cmp.Or(x.kind, "template"), err) //nolint:staticcheck // Ansible's words
+		}
 		raise(placed(err, failedAt))
 	}
 	// Jinja drops a final newline, and Ansible puts it back.
@@ -119,7 +127,11 @@ func (x *execution) name(name string, f *frame) any {
 	if v, ok := x.variables.get(name); ok {
 		return v
 	}
-	v, ok := x.variable(name)
+	var v any
+	var ok bool
+	if !x.blind {
+		v, ok = x.variable(name)
+	}
 	if ok {
 		x.variables.set(name, v)
 		return v

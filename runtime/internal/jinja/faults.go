@@ -13,7 +13,15 @@ type thrown struct{ err error }
 
 func raise(err error) { panic(thrown{err}) }
 
-func raisef(format string, args ...any) { raise(fmt.Errorf(format, args...)) }
+// misuse is what Python would raise on its own, such as a TypeError. Ansible reports it with a prefix.
+type misuse struct{ error }
+
+func (m misuse) Unwrap() error { return m.error }
+
+func raisef(format string, args ...any) { raise(misuse{fmt.Errorf(format, args...)}) }
+
+// refusef raises an error that needs no prefix.
+func refusef(format string, args ...any) { raise(fmt.Errorf(format, args...)) }
 
 func must[T any](v T, err error) T {
 	if err != nil {

@@ -128,7 +128,7 @@ func (x *execution) other(names any, optional bool) *execution {
 			continue
 		}
 		other := &execution{Renderer: x.Renderer, source: value.Origin{File: must(path, err)}, inFile: true,
-			searchPath: x.searchPath, variables: x.variables}
+			searchPath: x.searchPath, variables: x.variables, blind: x.blind}
 		other.load(x.env.file(source, x.options, false))
 		return other
 	}
@@ -141,7 +141,7 @@ func (x *execution) other(names any, optional bool) *execution {
 // renderOther runs an included or imported template. Without context it sees no variable at all.
 func (x *execution) renderOther(other *execution, withContext bool, f *frame, out *output) {
 	if !withContext {
-		f, other.variables, other.Renderer = nil, &frame{}, x.WithScope(nil)
+		f, other.variables, other.blind = nil, &frame{}, true
 	}
 	x.enter()
 	other.render(f, out)

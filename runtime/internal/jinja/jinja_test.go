@@ -66,7 +66,7 @@ func TestLimitsAndCycles(t *testing.T) {
 		"{% include 'self' %}":                    "levels deep",
 		"{% extends 'heir' %}":                    "levels deep",
 		"{{ xs.append(xs) }}{{ xs }}":             "levels deep",
-		"{% include 'broken' %}":                  "broken:2: division by zero",
+		"{% include 'broken' %}":                  "broken:2: Error rendering template: division by zero",
 		"{{" + strings.Repeat("(", 10000):         "nested more than",
 		strings.Repeat("{% if 1 %}", 1e4):         "nested more than",
 		"{{ 1" + strings.Repeat("+1", 1e4) + "}}": "nested more than",

@@ -130,7 +130,7 @@ func (f *flattener) object(v any, scope Scope) (plain any, changed bool) {
 			return f.iterate(span), true
 		}
 		if f.form == forResult {
-			raisef("Type '%s' is unsupported for variable storage.", x.TypeName())
+			refusef("Error rendering template: Type '%s' is unsupported for variable storage.", x.TypeName())
 		}
 	}
 	return v, false

@@ -91,7 +91,7 @@ func (r *Renderer) EvaluateLenient(expression *value.Trusted) (any, error) {
 }
 
 func (r *Renderer) evaluate(expression *value.Trusted, conditional bool) any {
-	x := execution{Renderer: r, source: expression.Origin, rendersConstants: conditional}
+	x := execution{Renderer: r, source: expression.Origin, kind: "expression", rendersConstants: conditional}
 	return x.perform(func() *parsed { return r.env.expression(expression.Text) })
 }
 

@@ -24,6 +24,7 @@ var (
 		"serial strategy order user validate_argspec")
 	importPlaybookFields = strings.Fields(baseFields + "when")
 	roleFields           = strings.Fields(conditionalFields + "role")
+	metadataFields       = strings.Fields(baseFields + "allow_duplicates dependencies galaxy_info argument_specs")
 	applyFields          = strings.Fields(conditionalFields + "notify")
 	blockFields          = strings.Fields(conditionalFields + "notify block rescue always")
 	taskFields           = strings.Fields(conditionalFields + "notify action local_action args async async_val poll " +

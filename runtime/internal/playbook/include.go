@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,9 @@ import (
 
 // maxFileDepth bounds task files that import or include each other.
 const maxFileDepth = 1000
+
+// ErrNotTasks is a file of tasks that holds no list.
+var ErrNotTasks = errors.New("included task files must contain a list of tasks")
 
 var roleOptions = strings.Fields("name role tasks_from vars_from defaults_from handlers_from " +
 	"apply public allow_duplicates rolespec_validate")
@@ -126,7 +130,7 @@ func (l *Loader) Include(t *Task, args, loopVars *value.Map) (*Included, error) 
 	included := &Included{}
 	if t.Include.Role {
 		included.Name = value.Str(args.At("name"))
-		included.Steps = p.includedRole(args, t.Include.vars, t.Origin, applied, false)
+		included.Steps = p.includedRole(args, overlay(t.Include.vars, loopVars), t.Origin, applied, false)
 	} else {
 		included.Name = p.findTaskFile(value.Str(args.At("file")), t.Heritage)
 		included.Steps = p.taskFile(included.Name, t.Origin, applied, t.Handler)
@@ -152,6 +156,9 @@ func (p *parser) findTaskFile(name string, h *Heritage) string {
 		} else {
 			dirs = append([]string{inner}, append(dirs, h.Role.Path)...)
 		}
+	}
+	if h.Role == nil && len(dirs) > 1 {
+		dirs = slices.Insert(dirs, 1, h.Play.Dir)
 	}
 	for _, dir := range append(dirs, h.Play.Dir, filepath.Join(h.Play.Dir, "tasks")) {
 		if path := filepath.Join(dir, name); p.Files.IsFile(path) {
@@ -191,6 +198,10 @@ func (p *parser) taskFile(path string, origin value.Origin, outer *Heritage, han
 	}
 	raw, ok := p.read(path, origin)
 	if !ok {
+		return nil
+	}
+	if _, isList := raw.([]any); !isList && raw != nil {
+		p.fail(value.Origin{File: path, Line: 1, Column: 1}.Errorf("%w, not %s", ErrNotTasks, value.TypeName(raw)))
 		return nil
 	}
 	p.open = append(p.open, path)

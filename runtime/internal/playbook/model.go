@@ -110,15 +110,21 @@ type Loop struct {
 }
 
 // Walk calls visit for each task of steps, in the order in which they are written.
-func Walk(steps []Step, visit func(*Task)) {
+func Walk(steps []Step, visit func(*Task)) { walk(steps, true, visit) }
+
+// WalkWithoutRescue is Walk over the tasks that run where nothing fails.
+func WalkWithoutRescue(steps []Step, visit func(*Task)) { walk(steps, false, visit) }
+
+func walk(steps []Step, rescue bool, visit func(*Task)) {
 	for _, step := range steps {
 		switch step := step.(type) {
 		case *Task:
 			visit(step)
 		case *Block:
-			Walk(step.Body, visit)
-			Walk(step.Rescue, visit)
-			Walk(step.Always, visit)
+			if walk(step.Body, rescue, visit); rescue {
+				walk(step.Rescue, rescue, visit)
+			}
+			walk(step.Always, rescue, visit)
 		}
 	}
 }

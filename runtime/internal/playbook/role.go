@@ -141,6 +141,7 @@ func (p *parser) role(use roleUse, outer *Heritage) (*Role, []Step) {
 		p.fail(err)
 	}
 	metadata := p.roleMapping(role, "meta", roleUse{origin: use.origin})
+	p.checkFields(metadata, metadataFields, "RoleMetadata")
 	role.AllowDuplicates, _ = value.ParseBool(value.Untrust(metadata.At("allow_duplicates")))
 	role.setVariables(use, p.roleVariables(role, "defaults", use), p.roleVariables(role, "vars", use))
 
@@ -284,7 +285,7 @@ func (p *parser) roleFile(role *Role, folder string, use roleUse) string {
 	}
 	switch inside, _ := filepath.Rel(role.Path, path); {
 	case path == "":
-		p.fail(use.origin.Errorf("%s/%s %w in the role %s", folder, from, ErrNotFound, role.FullName()))
+		p.fail(use.origin.Errorf("Could not find specified file in role: %s/%s", folder, from))
 	case !filepath.IsLocal(inside):
 		p.fail(use.origin.Errorf("%s is not inside the role %s", path, role.FullName()))
 		return ""

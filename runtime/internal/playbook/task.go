@@ -14,6 +14,9 @@ var metaActions = strings.Fields("noop flush_handlers refresh_inventory clear_fa
 // steps reads a list of tasks and blocks, and splices in what they import.
 func (p *parser) steps(raw any, origin value.Origin, h *Heritage, handler bool) []Step {
 	var steps []Step
+	if list, ok := raw.([]any); ok && slices.Contains(list, nil) {
+		raw = slices.DeleteFunc(slices.Clone(list), func(entry any) bool { return entry == nil })
+	}
 	for _, fields := range p.mappings(raw, origin, "a list of tasks") {
 		if fields.Has("block") || fields.Has("rescue") || fields.Has("always") {
 			steps = append(steps, p.block(fields, h, handler))
@@ -71,7 +74,7 @@ func (p *parser) task(fields *value.Map, outer *Heritage, handler bool) []Step {
 			return nil
 		}
 	}
-	freeForm := t.Action.Plugin == nil || t.Action.Plugin.Spec().FreeForm != ""
+	freeForm := t.Action.Plugin == nil || t.Action.Plugin.Spec().FreeForm != "" || t.Action.Plugin.Spec().ArbitraryKeys
 	t.Args, t.RawParams = p.arguments(s, fields.At("args"), t.Action.Plugin, freeForm)
 
 	switch kind {
