@@ -1,6 +1,7 @@
 package lookups
 
 import (
+	"cmp"
 	"strings"
 
 	troupe "github.com/troupe/troupe/sdk/go"
@@ -21,7 +22,7 @@ var env = troupe.Plugin{
 		if _, undefined := r.Args.At("default").(troupe.Undefined); undefined {
 			return nil, &troupe.Error{Code: troupe.CodeUndefined, Message: "The environment variable " + troupe.Repr(name) + " is not set."}
 		}
-		return []any{r.Args.At("default")}, nil
+		return []any{cmp.Or[any](r.Args.At("default"), "")}, nil
 	}),
 }
 
@@ -31,6 +32,8 @@ var vars = troupe.Plugin{
 	Doc:         troupe.Doc{Summary: "The values of variables, by name", Examples: "{{ lookup('vars', service ~ '_port') }}"},
 	Options:     []troupe.Option{{Name: "default", Type: "raw", Description: "The value of one that does not exist."}},
 	OpenOptions: true,
+	// A mapping with one undefined entry is still of use.
+	AcceptsUndefined: true,
 	Lookup: troupe.EachTerm(func(r *troupe.Request, name string) ([]any, error) {
 		v, err := r.Variable(name)
 		switch {

@@ -15,7 +15,7 @@ var collectionTests = []troupe.Plugin{
 	{Name: "superset", Aliases: []string{"issuperset"}, Options: []troupe.Option{parameter("b", "The smaller collection.")},
 		Test: func(r *troupe.Request) (bool, error) { return isSubset(r.Args.At("b"), r.Input) },
 		Doc:  troupe.Doc{Summary: "Whether each element of another collection is there", Examples: "when: installed is superset(wanted)"}},
-	{Name: "contains", Options: []troupe.Option{parameter("value", "An element, a key or a piece of text.")}, Test: contains,
+	{Name: "contains", Options: []troupe.Option{parameter("value", "An element, a key or a piece of text.")}, AcceptsUndefined: true, Test: contains,
 		Doc: troupe.Doc{Summary: "The in operator with its sides swapped", Examples: "{{ users | selectattr('groups', 'contains', 'wheel') }}"}},
 	{Name: "any", AcceptsUndefined: true, Test: holdsElement(true),
 		Doc: troupe.Doc{Summary: "Whether at least one element is true", Examples: "when: checks is any"}},
@@ -75,6 +75,9 @@ func contains(r *troupe.Request) (bool, error) {
 	if !given {
 		return false, troupe.Fail("the value to look for is missing")
 	}
+	if err := undefinedError(wanted); err != nil {
+		return false, err
+	}
 	switch container := r.Input.(type) {
 	case string:
 		part, err := asText("what a string contains", wanted)
@@ -85,6 +88,9 @@ func contains(r *troupe.Request) (bool, error) {
 		}
 	}
 	items, err := iterate(r.Input)
+	for _, item := range items {
+		err = cmp.Or(err, undefinedError(item))
+	}
 	return holds(items, wanted), err
 }
 

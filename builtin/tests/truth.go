@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"cmp"
 	"math"
 
 	troupe "github.com/troupe/troupe/sdk/go"
@@ -9,9 +10,9 @@ import (
 var convertBool = []troupe.Option{parameter("convert_bool", "Read words such as no and off as booleans first.")}
 
 var truthTests = []troupe.Plugin{
-	{Name: "truthy", Options: convertBool, Test: truthy,
+	{Name: "truthy", Options: convertBool, AcceptsUndefined: true, Test: truthy,
 		Doc: troupe.Doc{Summary: "Whether Python counts a value as true", Examples: "when: packages is truthy"}},
-	{Name: "falsy", Options: convertBool, Test: negated(truthy),
+	{Name: "falsy", Options: convertBool, AcceptsUndefined: true, Test: negated(truthy),
 		Doc: troupe.Doc{Summary: "Whether Python counts a value as false", Examples: "when: answer is falsy(convert_bool=true)"}},
 	{Name: "nan", Aliases: []string{"isnan"}, Test: notANumber,
 		Doc: troupe.Doc{Summary: "Whether a value is the float NaN", Examples: "when: ratio is nan"}},
@@ -21,7 +22,7 @@ func truthy(r *troupe.Request) (bool, error) {
 	if truth, ok := troupe.ParseBool(r.Input); ok && troupe.Truthy(r.Args.At("convert_bool")) {
 		return truth, nil
 	}
-	return troupe.Truthy(r.Input), nil
+	return troupe.Truthy(r.Input), cmp.Or(undefinedError(r.Input), undefinedError(r.Args.At("convert_bool")))
 }
 
 func notANumber(r *troupe.Request) (bool, error) {

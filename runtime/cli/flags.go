@@ -123,8 +123,7 @@ func settings(c *cli.Context) (*config.Config, error) {
 		}
 	}
 	if c.IsSet("verbose") {
-		// Package cli sets a flag once more for its alias.
-		cfg.Verbosity = c.Count("verbose") - 1
+		cfg.Verbosity = c.Count("verbose")
 	}
 	if c.IsSet("inventory") {
 		cfg.Inventory = nil

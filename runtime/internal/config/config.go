@@ -9,6 +9,8 @@
 //	as       path, pathspec (paths joined by ":"), pathlist (by ","), or the allowed values joined by "|"
 package config
 
+import "strings"
+
 // Config is the settings of one run. The command line's flags are written over its fields before
 // the run starts, and nothing changes it after that. Times are in seconds. A string or an int that
 // has no default is "" or 0 when unset.
@@ -36,7 +38,6 @@ type Config struct {
 	ForceHandlers         bool     `name:"DEFAULT_FORCE_HANDLERS" env:"FORCE_HANDLERS" ini:"force_handlers"`
 	AnyErrorsFatal        bool     `name:"ANY_ERRORS_FATAL" env:"ANY_ERRORS_FATAL" ini:"any_errors_fatal"`
 	ErrorOnMissingHandler bool     `name:"ERROR_ON_MISSING_HANDLER" env:"ERROR_ON_MISSING_HANDLER" ini:"error_on_missing_handler" default:"true"`
-	InvalidAttributeFails bool     `name:"INVALID_TASK_ATTRIBUTE_FAILED" env:"INVALID_TASK_ATTRIBUTE_FAILED" ini:"invalid_task_attribute_failed" default:"true"`
 	NoLog                 bool     `name:"DEFAULT_NO_LOG" env:"NO_LOG" ini:"no_log"`
 	RunTags               []string `name:"TAGS_RUN" env:"RUN_TAGS" ini:"tags.run"`
 	SkipTags              []string `name:"TAGS_SKIP" env:"SKIP_TAGS" ini:"tags.skip"`
@@ -187,6 +188,15 @@ func (c *Config) PluginSetting(kind, plugin, option string) (Setting, bool) {
 		name = general
 	}
 	return c.Setting(name)
+}
+
+// PluginFolders returns where Ansible would look for Python plugins of a kind, such as "filter".
+func (c *Config) PluginFolders(kind string) (folders []string) {
+	listed, _ := c.settings["DEFAULT_"+strings.ToUpper(kind)+"_PLUGIN_PATH"].Value.([]any)
+	for _, folder := range listed {
+		folders = append(folders, folder.(string))
+	}
+	return folders
 }
 
 // sharedWithPlugins lists the options of plugins that are general settings under another name.

@@ -27,28 +27,29 @@ type unused struct {
 	StrategyPlugins   []string `name:"DEFAULT_STRATEGY_PLUGIN_PATH" env:"STRATEGY_PLUGINS" ini:"strategy_plugins" default:"{{HOME}}/plugins/strategy:/usr/share/ansible/plugins/strategy" as:"pathspec"`
 	TestPlugins       []string `name:"DEFAULT_TEST_PLUGIN_PATH" env:"TEST_PLUGINS" ini:"test_plugins" default:"{{HOME}}/plugins/test:/usr/share/ansible/plugins/test" as:"pathspec"`
 
-	VarsPlugins       []string `name:"DEFAULT_VARS_PLUGIN_PATH" env:"VARS_PLUGINS" ini:"vars_plugins" default:"{{HOME}}/plugins/vars:/usr/share/ansible/plugins/vars" as:"pathspec" unhonoured:"troupe runs no Python vars plugins"`
-	VarsEnabled       []string `name:"VARIABLE_PLUGINS_ENABLED" env:"VARS_ENABLED" ini:"vars_plugins_enabled" default:"host_group_vars" unhonoured:"troupe reads group_vars and host_vars, and runs no Python vars plugins"`
-	VarsRoot          string   `name:"PLAYBOOK_VARS_ROOT" env:"PLAYBOOK_VARS_ROOT" ini:"playbook_vars_root" default:"top" unhonoured:"group_vars and host_vars are read beside the playbook that holds the play"`
-	CallbacksEnabled  []string `name:"CALLBACKS_ENABLED" env:"CALLBACKS_ENABLED" ini:"callbacks_enabled" unhonoured:"troupe runs no Python callback plugins"`
-	JinjaExtensions   []string `name:"DEFAULT_JINJA2_EXTENSIONS" env:"JINJA2_EXTENSIONS" ini:"jinja2_extensions" unhonoured:"troupe loads no Jinja extensions"`
-	EmbeddedTemplates bool     `name:"ALLOW_EMBEDDED_TEMPLATES" env:"ALLOW_EMBEDDED_TEMPLATES" ini:"allow_embedded_templates" default:"true" unhonoured:"embedded templates are always allowed"`
-	FactsModules      []string `name:"FACTS_MODULES" env:"FACTS_MODULES" ini:"facts_modules" default:"smart" unhonoured:"facts are gathered with setup"`
-	TaskDebugger      bool     `name:"ENABLE_TASK_DEBUGGER" env:"ENABLE_TASK_DEBUGGER" ini:"enable_task_debugger" unhonoured:"troupe has no task debugger"`
-	KeepRemoteFiles   bool     `name:"DEFAULT_KEEP_REMOTE_FILES" env:"KEEP_REMOTE_FILES" ini:"keep_remote_files" unhonoured:"temporary files are always removed"`
-	PluginFilters     string   `name:"PLUGIN_FILTERS_CFG" ini:"plugin_filters_cfg" as:"path" unhonoured:"no module is rejected"`
-	NullAs            string   `name:"DEFAULT_NULL_REPRESENTATION" env:"NULL_REPRESENTATION" ini:"null_representation" unhonoured:"a template without output is null"`
-	InventoryCache    bool     `env:"INVENTORY_CACHE" ini:"inventory.cache" unhonoured:"inventories are read afresh"`
-	SSHExecutable     string   `name:"connection/ssh/ssh_executable" env:"SSH_EXECUTABLE" ini:"ssh_connection.ssh_executable" default:"ssh" unhonoured:"troupe has its own SSH client"`
-	SSHAgent          string   `name:"SSH_AGENT" env:"SSH_AGENT" ini:"connection.ssh_agent" default:"none" unhonoured:"the agent is the one at SSH_AUTH_SOCK"`
-	PKCS11            string   `name:"connection/ssh/pkcs11_provider" env:"PKCS11_PROVIDER" ini:"ssh_connection.pkcs11_provider" unhonoured:"load the provider into ssh-agent instead"`
-	SudoExe           string   `env:"SUDO_EXE" ini:"sudo_become_plugin.executable" unhonoured:"set become_exe instead"`
-	SudoFlags         string   `env:"SUDO_FLAGS" ini:"sudo_become_plugin.flags" unhonoured:"set become_flags instead"`
-	SudoUser          string   `env:"SUDO_USER" ini:"sudo_become_plugin.user" unhonoured:"set become_user instead"`
-	SudoPassword      string   `env:"SUDO_PASS" ini:"sudo_become_plugin.password" unhonoured:"set ANSIBLE_BECOME_PASS or become_password_file instead"`
-	SudoChdir         string   `env:"SUDO_CHDIR" ini:"sudo_become_plugin.chdir" unhonoured:"sudo is not given --chdir"`
-	SuExe             string   `env:"SU_EXE" ini:"su_become_plugin.executable" unhonoured:"set become_exe instead"`
-	SuFlags           string   `env:"SU_FLAGS" ini:"su_become_plugin.flags" unhonoured:"set become_flags instead"`
-	SuUser            string   `env:"SU_USER" ini:"su_become_plugin.user" unhonoured:"set become_user instead"`
-	SuPassword        string   `env:"SU_PASS" ini:"su_become_plugin.password" unhonoured:"set ANSIBLE_BECOME_PASS or become_password_file instead"`
+	VarsPlugins           []string `name:"DEFAULT_VARS_PLUGIN_PATH" env:"VARS_PLUGINS" ini:"vars_plugins" default:"{{HOME}}/plugins/vars:/usr/share/ansible/plugins/vars" as:"pathspec" unhonoured:"troupe runs no Python vars plugins"`
+	VarsEnabled           []string `name:"VARIABLE_PLUGINS_ENABLED" env:"VARS_ENABLED" ini:"vars_plugins_enabled" default:"host_group_vars" unhonoured:"troupe reads group_vars and host_vars, and runs no Python vars plugins"`
+	VarsRoot              string   `name:"PLAYBOOK_VARS_ROOT" env:"PLAYBOOK_VARS_ROOT" ini:"playbook_vars_root" default:"top" unhonoured:"group_vars and host_vars are read beside the playbook that holds the play"`
+	CallbacksEnabled      []string `name:"CALLBACKS_ENABLED" env:"CALLBACKS_ENABLED" ini:"callbacks_enabled" unhonoured:"troupe runs no Python callback plugins"`
+	JinjaExtensions       []string `name:"DEFAULT_JINJA2_EXTENSIONS" env:"JINJA2_EXTENSIONS" ini:"jinja2_extensions" unhonoured:"troupe loads no Jinja extensions"`
+	EmbeddedTemplates     bool     `name:"ALLOW_EMBEDDED_TEMPLATES" env:"ALLOW_EMBEDDED_TEMPLATES" ini:"allow_embedded_templates" default:"true" unhonoured:"embedded templates are always allowed"`
+	FactsModules          []string `name:"FACTS_MODULES" env:"FACTS_MODULES" ini:"facts_modules" default:"smart" unhonoured:"facts are gathered with setup"`
+	InvalidAttributeFails bool     `name:"INVALID_TASK_ATTRIBUTE_FAILED" env:"INVALID_TASK_ATTRIBUTE_FAILED" ini:"invalid_task_attribute_failed" default:"true" unhonoured:"an unknown keyword is always an error"`
+	TaskDebugger          bool     `name:"ENABLE_TASK_DEBUGGER" env:"ENABLE_TASK_DEBUGGER" ini:"enable_task_debugger" unhonoured:"troupe has no task debugger"`
+	KeepRemoteFiles       bool     `name:"DEFAULT_KEEP_REMOTE_FILES" env:"KEEP_REMOTE_FILES" ini:"keep_remote_files" unhonoured:"temporary files are always removed"`
+	PluginFilters         string   `name:"PLUGIN_FILTERS_CFG" ini:"plugin_filters_cfg" as:"path" unhonoured:"no module is rejected"`
+	NullAs                string   `name:"DEFAULT_NULL_REPRESENTATION" env:"NULL_REPRESENTATION" ini:"null_representation" unhonoured:"a template without output is null"`
+	InventoryCache        bool     `env:"INVENTORY_CACHE" ini:"inventory.cache" unhonoured:"inventories are read afresh"`
+	SSHExecutable         string   `name:"connection/ssh/ssh_executable" env:"SSH_EXECUTABLE" ini:"ssh_connection.ssh_executable" default:"ssh" unhonoured:"troupe has its own SSH client"`
+	SSHAgent              string   `name:"SSH_AGENT" env:"SSH_AGENT" ini:"connection.ssh_agent" default:"none" unhonoured:"the agent is the one at SSH_AUTH_SOCK"`
+	PKCS11                string   `name:"connection/ssh/pkcs11_provider" env:"PKCS11_PROVIDER" ini:"ssh_connection.pkcs11_provider" unhonoured:"load the provider into ssh-agent instead"`
+	SudoExe               string   `env:"SUDO_EXE" ini:"sudo_become_plugin.executable" unhonoured:"set become_exe instead"`
+	SudoFlags             string   `env:"SUDO_FLAGS" ini:"sudo_become_plugin.flags" unhonoured:"set become_flags instead"`
+	SudoUser              string   `env:"SUDO_USER" ini:"sudo_become_plugin.user" unhonoured:"set become_user instead"`
+	SudoPassword          string   `env:"SUDO_PASS" ini:"sudo_become_plugin.password" unhonoured:"set ANSIBLE_BECOME_PASS or become_password_file instead"`
+	SudoChdir             string   `env:"SUDO_CHDIR" ini:"sudo_become_plugin.chdir" unhonoured:"sudo is not given --chdir"`
+	SuExe                 string   `env:"SU_EXE" ini:"su_become_plugin.executable" unhonoured:"set become_exe instead"`
+	SuFlags               string   `env:"SU_FLAGS" ini:"su_become_plugin.flags" unhonoured:"set become_flags instead"`
+	SuUser                string   `env:"SU_USER" ini:"su_become_plugin.user" unhonoured:"set become_user instead"`
+	SuPassword            string   `env:"SU_PASS" ini:"su_become_plugin.password" unhonoured:"set ANSIBLE_BECOME_PASS or become_password_file instead"`
 }

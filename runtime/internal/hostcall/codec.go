@@ -123,14 +123,19 @@ func appendMap(out []byte, m *value.Map, depth int) ([]byte, error) {
 	return append(out, '}'), nil
 }
 
-// decodeMessage reads a host call's message or a reply. Its values are plain: a guest can make
-// neither trust nor, except through an error, an undefined value.
-func decodeMessage(encoded []byte) (*message, error) {
+// decodeMessage reads a host call's message or a reply. Its values are plain: a guest cannot make
+// trust, and an undefined value only where that is allowed.
+func decodeMessage(encoded []byte, allowUndefined bool) (*message, error) {
 	text, data, _ := bytes.Cut(encoded, []byte{0})
 	if len(text) == 0 {
 		return &message{data: data}, nil
 	}
-	v, err := value.ParseJSONWith(text, untag)
+	v, err := value.ParseJSONWith(text, func(m *value.Map) (any, error) {
+		if allowUndefined && m.Len() == 2 && m.At(tagKey) == "undefined" {
+			return &value.Undefined{Reason: value.Str(m.At("value"))}, nil
+		}
+		return untag(m)
+	})
 	if err != nil {
 		return nil, errorf(codeInvalid, "the message is not valid: %v", err)
 	}

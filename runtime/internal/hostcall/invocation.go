@@ -104,7 +104,7 @@ func (c *invocation) run() (any, error) {
 		}
 		return nil, err
 	}
-	reply, err := decodeMessage(encoded)
+	reply, err := decodeMessage(encoded, c.plugin.Kind() == plugins.Lookup && c.plugin.Spec().AcceptsUndefined)
 	if err != nil {
 		return nil, c.fault("replied with nonsense: %v", err)
 	}

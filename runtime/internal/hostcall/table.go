@@ -103,7 +103,7 @@ func (c *invocation) answer(ctx context.Context, op string, encoded []byte) ([]b
 	defer func() { c.ctx = outer }()
 
 	var response any
-	m, err := decodeMessage(encoded)
+	m, err := decodeMessage(encoded, false)
 	if err == nil {
 		response, err = c.dispatch(op, m)
 	}

@@ -163,5 +163,11 @@ func (r *Runner) Lookup(ctx context.Context, task *Task, name string, terms any)
 	if err != nil {
 		return nil, err
 	}
+	if info.AcceptsUndefined {
+		// A loop's items are defined throughout.
+		if items, err = task.Renderer.Resolve(items); err != nil {
+			return nil, err
+		}
+	}
 	return task.Renderer.Retrust(items).([]any), nil
 }

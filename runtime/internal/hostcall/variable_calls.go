@@ -53,6 +53,9 @@ func (c *invocation) getVariable(m *message) (any, error) {
 	if !c.hasVariable(name) {
 		return nil, errorf(codeNotFound, "No variable named '%s' was found.", name)
 	}
+	if c.plugin.Spec().AcceptsUndefined {
+		return c.renderer.VariableLenient(name)
+	}
 	return c.renderer.Variable(name)
 }
 

@@ -183,8 +183,11 @@ func (r *Renderer) callPlugin(kind Kind, name string, info PluginInfo, c *Call) 
 		if span, ok := v.(span); ok {
 			return r.iterate(span)
 		} else if info.AcceptsUndefined {
-			return r.lenient(v, forResult)
-		} else if v = r.plain(v, forResult); v == (value.Omit{}) {
+			v = r.lenient(v, forResult)
+		} else {
+			v = r.plain(v, forResult)
+		}
+		if v == (value.Omit{}) {
 			return value.Str(v)
 		}
 		return v

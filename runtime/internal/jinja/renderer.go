@@ -60,13 +60,19 @@ func (r *Renderer) lenient(v any, form form) any {
 
 // Variable resolves the variable of a name. One that does not exist is an undefined error.
 func (r *Renderer) Variable(name string) (any, error) {
-	return guard(r, func() any {
-		v, ok := r.variable(name)
-		if !ok {
-			v = r.undefined("'" + name + "' is undefined")
-		}
-		return r.plain(v, forResult)
-	})
+	return guard(r, func() any { return r.plain(r.variableOrMarker(name), forResult) })
+}
+
+// VariableLenient is Variable that leaves *value.Undefined in place.
+func (r *Renderer) VariableLenient(name string) (any, error) {
+	return guard(r, func() any { return r.lenient(r.variableOrMarker(name), forResult) })
+}
+
+func (r *Renderer) variableOrMarker(name string) any {
+	if v, ok := r.variable(name); ok {
+		return v
+	}
+	return r.undefined("'" + name + "' is undefined")
 }
 
 func (r *Renderer) variable(name string) (any, bool) {

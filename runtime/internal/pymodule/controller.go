@@ -104,8 +104,12 @@ func (f *Finder) inProjects(kind, name string) string {
 	f.mutex.Lock()
 	owners := slices.Clip(f.owners)
 	f.mutex.Unlock()
+	var dirs []string
 	for _, owner := range owners {
-		if path := f.provider(filepath.Join(owner, kind+"_plugins"), kind, rest); path != "" {
+		dirs = append(dirs, filepath.Join(owner, kind+"_plugins"))
+	}
+	for _, dir := range append(dirs, f.config.PluginFolders(kind)...) {
+		if path := f.provider(dir, kind, rest); path != "" {
 			return path
 		}
 	}

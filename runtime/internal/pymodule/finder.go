@@ -49,6 +49,9 @@ func NewFinder(files *loader.Loader, settings *config.Config) *Finder {
 	for _, dir := range settings.Library {
 		f.index(f.library, dir, 2)
 	}
+	for _, dir := range settings.PluginFolders("action") {
+		f.index(f.actions, dir, 0)
+	}
 	return f
 }
 

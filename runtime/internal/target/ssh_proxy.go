@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -19,6 +20,7 @@ type proxyConn struct {
 	stdin  io.WriteCloser
 	stdout io.ReadCloser
 	stop   context.CancelFunc
+	hungUp atomic.Bool
 	// said is the end of what it printed on stderr, to be read once it has ended.
 	said  []byte
 	ended chan struct{}
@@ -27,12 +29,18 @@ type proxyConn struct {
 func startProxy(command string) (net.Conn, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	cmd := sshconfig.ShellCommand(ctx, "exec "+command)
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGHUP) }
 	cmd.WaitDelay = time.Second
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	p := &proxyConn{stdin: stdin, stdout: stdout, stop: stop, ended: make(chan struct{})}
 	cmd.Stderr = proxyLog{p}
+	cmd.Cancel = func() error {
+		// One that has closed its output is ending, and gets WaitDelay to say why.
+		if p.hungUp.Load() {
+			return nil
+		}
+		return cmd.Process.Signal(syscall.SIGHUP)
+	}
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
 		stop()
 		return nil, fmt.Errorf("cannot start the ProxyCommand: %w", err)
@@ -51,7 +59,14 @@ func (l proxyLog) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-func (p *proxyConn) Read(data []byte) (int, error)  { return p.stdout.Read(data) }
+func (p *proxyConn) Read(data []byte) (int, error) {
+	n, err := p.stdout.Read(data)
+	if err == io.EOF {
+		p.hungUp.Store(true)
+	}
+	return n, err
+}
+
 func (p *proxyConn) Write(data []byte) (int, error) { return p.stdin.Write(data) }
 func (p *proxyConn) LocalAddr() net.Addr            { return &net.TCPAddr{} }
 func (p *proxyConn) RemoteAddr() net.Addr           { return &net.TCPAddr{} }

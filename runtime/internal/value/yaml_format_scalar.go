@@ -107,7 +107,7 @@ func (w *yamlWriter) putBreak(r rune) {
 	} else {
 		w.out, w.column = utf8.AppendRune(w.out, r), 0
 	}
-	w.inIndentation = true
+	w.afterSpace, w.inIndentation = true, true
 }
 
 // canFold reports whether the line is full and text[i] is the first space between two words.
