@@ -14,15 +14,51 @@ const hintQuoteTemplate = `a value that starts with "{{" needs quotes around it,
 
 // readYAMLNodes returns the syntax tree of each document.
 func readYAMLNodes(text, file string) ([]*yaml.Node, error) {
-	var documents []*yaml.Node
+	mended := text
+	for range maxQuestionMarks {
+		documents, fault, err := decodeYAMLNodes(mended, file)
+		if err == nil {
+			if mended != text {
+				restoreQuestionMarks(documents)
+			}
+			return documents, nil
+		}
+		lines := strings.SplitAfter(mended, "\n")
+		line := []rune(lines[min(fault.Line, len(lines))-1])
+		if fault.Column > len(line) || line[fault.Column-1] != '?' || !strings.Contains(err.Error(), "did not find expected ','") ||
+			strings.ContainsRune(text, questionMark) {
+			return nil, syntaxError(err, fault, text)
+		}
+		line[fault.Column-1] = questionMark
+		lines[min(fault.Line, len(lines))-1] = string(line)
+		mended = strings.Join(lines, "")
+	}
+	return nil, Origin{file, 1, 1}.Errorf("YAML parsing failed: too many unquoted question marks between brackets")
+}
+
+// Between brackets yaml.v3 ends plain text at a question mark, as in {url: /a?b}, and Ansible does
+// not. So each that it trips over is hidden behind a private character, and the text is read again.
+const (
+	questionMark     = '\uf83f'
+	maxQuestionMarks = 200
+)
+
+func restoreQuestionMarks(nodes []*yaml.Node) {
+	for _, node := range nodes {
+		node.Value = strings.ReplaceAll(node.Value, string(questionMark), "?")
+		restoreQuestionMarks(node.Content)
+	}
+}
+
+func decodeYAMLNodes(text, file string) (documents []*yaml.Node, fault Origin, err error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
 		document := new(yaml.Node)
 		switch err := decoder.Decode(document); {
 		case errors.Is(err, io.EOF):
-			return documents, nil
+			return documents, fault, nil
 		case err != nil:
-			return nil, syntaxError(err, faultOrigin(decoder, text, file), text)
+			return nil, faultOrigin(decoder, text, file), err
 		}
 		documents = append(documents, document)
 	}

@@ -1,0 +1,13 @@
+package value
+
+import "testing"
+
+func TestQuestionMarksBetweenBrackets(t *testing.T) {
+	got, err := ParseYAML([]byte("é: {url: /a?b=1&c?, why?: [x?, a ? b]}\nc: {? k : v}\n"), "test.yml", ParseOptions{})
+	if want := "{'é': {'url': '/a?b=1&c?', 'why?': ['x?', 'a ? b']}, 'c': {'k': 'v'}}"; err != nil || Repr(got) != want {
+		t.Errorf("got %s and %v, want %s", Repr(got), err, want)
+	}
+	if _, err := ParseYAML([]byte(`a: ["b"? c]`), "test.yml", ParseOptions{}); err == nil {
+		t.Error("a question mark after a quoted text was accepted")
+	}
+}
