@@ -146,6 +146,9 @@ func (c *invocation) nest(m *message, task *Task, async bool) (any, error) {
 	inner := &invocation{ctx: c.ctx, runner: c.runner, task: task, plugin: plugin, renderer: c.renderer,
 		steering: c.strangers(), name: name, args: args, reached: c.reached,
 		outcome: &Outcome{Effects: c.outcome.Effects, NoLogValues: c.outcome.NoLogValues}}
+	if job := c.onTarget.job; job != nil && job.attended {
+		inner.onTarget.job = job // Its commands are the job's, and so survive a broken connection.
+	}
 	result, err := inner.carryOut(async)
 	c.outcome.Warnings = append(c.outcome.Warnings, inner.outcome.Warnings...)
 	c.outcome.Deprecations = append(c.outcome.Deprecations, inner.outcome.Deprecations...)
