@@ -298,7 +298,7 @@ func (c *checkout) switchVersion() {
 	if branch == "HEAD" {
 		branch = c.headBranch()
 	} else if !c.isBranch() {
-		c.must("Failed to checkout "+c.version, "checkout", "--force", c.version, "--")
+		c.must("Failed to checkout "+c.version, "checkout", "--force", c.version)
 		return
 	}
 	failure, upstream := "Failed to checkout branch "+branch, c.remote+"/"+branch

@@ -141,8 +141,8 @@ func parseTransaction(table string, installed []rpmPackage) (plan transaction, b
 		if !strings.HasSuffix(heading, ":") || verb == "Skipping" || strings.HasPrefix(line, "   replacing") || strings.HasPrefix(line, "     replacing") {
 			continue
 		}
-		// A row has name, architecture, version, repository, size and unit, and may wrap.
-		if busy, row = true, append(row, strings.Fields(line)...); len(row) < 6 {
+		// A row has name, architecture, version, repository and size, and may wrap.
+		if busy, row = true, append(row, strings.Fields(line)...); len(row) < 5 {
 			continue
 		}
 		epoch, version, release := splitVersion(row[2])
@@ -165,9 +165,9 @@ func parseTransaction(table string, installed []rpmPackage) (plan transaction, b
 
 // findGroup returns the id of a group or environment that has this name or id, or else "".
 func (t *dnfTask) findGroup(name string) (id string, installed bool, err error) {
-	command := []string{"group", "list", "--hidden", "--ids"}
+	command := []string{"group", "list", "hidden", "ids"}
 	if t.isDNF5 {
-		command = command[:3]
+		command = []string{"group", "list", "--hidden"}
 	}
 	table, err := t.check(command...)
 	for line := range strings.Lines(table) {
