@@ -88,8 +88,9 @@ func (x *execution) runLoop() *result {
 	}
 	if err != nil {
 		res := taskFailure(err)
-		// The list is rendered before the task begins, so its message lacks the task's prefix.
-		res.values.Set("msg", value.Message(err))
+		if undefined == nil {
+			res.values.Set("msg", value.Message(err))
+		}
 		return x.finish(res)
 	}
 	if len(items) == 0 {
@@ -130,7 +131,6 @@ func (x *execution) closeItem(res *result, item any) (stop bool) {
 	if res.label = item; loop.Label != nil {
 		label, err := x.call.Renderer.Resolve(loop.Label)
 		if res.label = label; err != nil {
-			res.label = item
 			res.failWith(keywordError("label", loop.Label, x.task.Origin, err))
 			x.finish(res)
 		}

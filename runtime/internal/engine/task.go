@@ -169,7 +169,7 @@ func (r *round) stopOnFailures(fatal bool) {
 		if fatal && (r.active(h) || r.unreachable[h.name] && slices.Contains(r.hosts, h)) {
 			r.fail(h)
 		}
-		if r.failed[h.name] {
+		if r.failed[h.name] && (fatal || !h.uncounted) {
 			failed++
 		}
 	}
@@ -187,7 +187,7 @@ func (r *round) stopOnFailures(fatal bool) {
 func (r *round) fail(h *host) {
 	h.failing, r.anyLost = true, true
 	if !r.rescuable {
-		r.failed[h.name] = true
+		r.failed[h.name], h.uncounted = true, r.beforeAlways
 		r.roster.Store(nil)
 	}
 }

@@ -13,6 +13,8 @@ type host struct {
 	failing, ended bool
 	// beyondRescue passes over the next rescue section, after another host failed a run_once task.
 	beyondRescue bool
+	// uncounted keeps a failure out of max_fail_percentage, as Ansible does before an always section.
+	uncounted bool
 	// awaits is the task of --start-at-task, and leaving the role of meta: end_role.
 	awaits  *playbook.Task
 	leaving *playbook.Role
@@ -27,7 +29,11 @@ type host struct {
 }
 
 // frame is what the blocks around a step mean for it.
-type frame struct{ rescuable bool }
+type frame struct {
+	rescuable bool
+	// beforeAlways says that an always section is still to come.
+	beforeAlways bool
+}
 
 func mark[K comparable](set *map[K]bool, key K) {
 	if *set == nil {
@@ -119,7 +125,8 @@ func (b *batch) resume() {
 func (b *batch) runBlock(block *playbook.Block, hosts []*host, outer frame) {
 	rescues := false
 	playbook.Walk(block.Rescue, func(t *playbook.Task) { rescues = rescues || b.selects(t) })
-	b.walk(block.Body, hosts, frame{rescuable: outer.rescuable || rescues})
+	inner := frame{outer.rescuable, outer.beforeAlways || len(block.Always) > 0}
+	b.walk(block.Body, hosts, frame{inner.rescuable || rescues, inner.beforeAlways})
 
 	// A failure is put aside while a section that deals with it runs.
 	setAside := func(h *host) bool {
@@ -137,7 +144,7 @@ func (b *batch) runBlock(block *playbook.Block, hosts []*host, outer frame) {
 				b.roster.Store(nil)
 			}
 			return false
-		}), outer)
+		}), inner)
 	}
 	if len(block.Always) > 0 {
 		failing := b.where(hosts, setAside)

@@ -181,8 +181,8 @@ func (p *parser) arguments(s spelling, extra any, plugin *plugins.Plugin, freeFo
 		}
 		if rest, ok := args.Get(RawParamsKey); ok && !freeForm {
 			args.Delete(RawParamsKey)
-			if isTemplate(rest) {
-				layers = append(layers, part(rest, strings.TrimSpace(value.Str(rest))))
+			if text := strings.TrimSpace(value.Str(rest)); isTemplate(rest) && strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}") {
+				layers = append(layers, part(rest, text))
 			} else {
 				stray = true
 			}

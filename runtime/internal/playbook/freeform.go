@@ -76,10 +76,14 @@ func ParseKeyValues(raw any, takes func(key string) bool) (*value.Map, error) {
 	args := value.NewMap(len(words))
 	args.Origin = value.OriginOf(raw)
 	var rest strings.Builder
-	end := 0
+	end, afterOption := 0, false
 	for _, w := range words {
 		gap, whole := text[end:w.start], text[w.start:w.end]
-		end = w.end
+		if end = w.end; afterOption && strings.Contains(gap, "\n") {
+			// As in Ansible, an option takes the end of its line with it.
+			gap = " " + gap[strings.LastIndexByte(gap, '\n')+1:]
+		}
+		afterOption = w.equals > 0 && (takes == nil || takes(text[w.start:w.equals]))
 		switch {
 		case whole == `\`:
 			// A lone backslash joins its line to the next.
@@ -89,7 +93,7 @@ func ParseKeyValues(raw any, takes func(key string) bool) (*value.Map, error) {
 			if rest.Len() > 0 {
 				rest.WriteString(gap)
 			}
-		case w.equals > 0 && (takes == nil || takes(text[w.start:w.equals])):
+		case afterOption:
 			args.Set(strings.TrimSpace(text[w.start:w.equals]), like(unquote(strings.TrimSpace(unescape(text[w.equals+1:w.end])))))
 		default:
 			if rest.Len() > 0 {

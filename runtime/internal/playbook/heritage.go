@@ -83,9 +83,10 @@ type Heritage struct {
 }
 
 type fileChain struct {
-	path  string
-	depth int
-	outer *fileChain
+	// written is the name that the include gave, and empty for a role's entry point.
+	path, written string
+	depth         int
+	outer         *fileChain
 }
 
 // extend appends without touching the array that siblings share.

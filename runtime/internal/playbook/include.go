@@ -110,7 +110,7 @@ func (p *parser) imported(t *Task, kind string, fields *value.Map) []Step {
 		vars, _ := fields.At("vars").(*value.Map)
 		steps = p.includedRole(args, vars, t.Origin, t.Heritage, true)
 	} else {
-		steps = p.taskFile(p.findTaskFile(value.Str(args.At("file")), t.Heritage), t.Origin, t.Heritage, t.Handler)
+		_, steps = p.namedTaskFile(value.Str(args.At("file")), true, t, t.Heritage)
 	}
 	if t.Handler && len(t.Listen) > 0 {
 		Walk(steps, func(inner *Task) { inner.Listen = extend(t.Listen, inner.Listen...) })
@@ -132,40 +132,61 @@ func (l *Loader) Include(t *Task, args, loopVars *value.Map) (*Included, error) 
 		included.Name = value.Str(args.At("name"))
 		included.Steps = p.includedRole(args, overlay(t.Include.vars, loopVars), t.Origin, applied, false)
 	} else {
-		included.Name = p.findTaskFile(value.Str(args.At("file")), t.Heritage)
-		included.Steps = p.taskFile(included.Name, t.Origin, applied, t.Handler)
+		included.Name, included.Steps = p.namedTaskFile(value.Str(args.At("file")), false, t, applied)
 	}
 	included.Handlers, included.Roles = p.handlers, p.roles
 	return included, p.faults.ErrorOrNil()
 }
 
-// findTaskFile returns the path that an include or import under h means by name.
-func (p *parser) findTaskFile(name string, h *Heritage) string {
-	if name = ExpandHome(strings.TrimSpace(name)); filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	var dirs []string
-	for file := h.files; file != nil; file = file.outer {
-		dirs = append(dirs, filepath.Dir(file.path))
-	}
-	if h.Role != nil {
-		// Within a role, its tasks folder comes before the including file's own.
-		inner := filepath.Join(h.Role.Path, "tasks")
-		if len(dirs) > 0 && strings.HasPrefix(dirs[0], filepath.Join(h.Role.Path, "handlers")) {
-			dirs = append([]string{dirs[0], inner, h.Role.Path}, dirs[1:]...)
-		} else {
-			dirs = append([]string{inner}, append(dirs, h.Role.Path)...)
+// namedTaskFile reads the file that an include or import t means by name.
+func (p *parser) namedTaskFile(name string, static bool, t *Task, outer *Heritage) (path string, steps []Step) {
+	name = ExpandHome(strings.TrimSpace(name))
+	if path = filepath.Clean(name); !filepath.IsAbs(name) {
+		path = filepath.Join(t.Play.Dir, name)
+		for _, dir := range taskFolders(t, static) {
+			if candidate := filepath.Join(dir, name); p.Files.IsFile(candidate) {
+				path = candidate
+				break
+			}
 		}
 	}
-	if h.Role == nil && len(dirs) > 1 {
-		dirs = slices.Insert(dirs, 1, h.Play.Dir)
+	return path, p.taskFile(path, name, t.Origin, outer, t.Handler)
+}
+
+// taskFolders are where an include or import looks, in Ansible's order. That goes by the names which
+// the includes around it were written with, and not by where their files were found.
+func taskFolders(t *Task, static bool) []string {
+	top, kind := t.Play.Dir, "tasks"
+	if t.Handler {
+		kind = "handlers"
 	}
-	for _, dir := range append(dirs, h.Play.Dir, filepath.Join(h.Play.Dir, "tasks")) {
-		if path := filepath.Join(dir, name); p.Files.IsFile(path) {
-			return path
+	var dirs, ofRole, actual []string
+	if t.Role != nil {
+		ofRole = []string{filepath.Join(t.Role.Path, kind), filepath.Join(t.Role.Path, "tasks"), t.Role.Path, filepath.Join(top, kind), top}
+		if !static {
+			dirs = slices.Clone(ofRole)
 		}
 	}
-	return filepath.Join(h.Play.Dir, name)
+	written := ""
+	for file := t.files; file != nil; file = file.outer {
+		if actual = append(actual, filepath.Dir(file.path)); file.written == "" {
+			continue
+		}
+		if filepath.IsAbs(written) {
+			written = ""
+		}
+		written = filepath.Join(filepath.Dir(file.written), written)
+		switch {
+		case filepath.IsAbs(written):
+			dirs = append(dirs, written)
+		case t.Role != nil:
+			dirs = append(dirs, filepath.Join(ofRole[0], written, kind), filepath.Join(ofRole[0], written))
+		default:
+			dirs = append(dirs, filepath.Join(top, written))
+		}
+		dirs = append(dirs, top)
+	}
+	return slices.Concat(dirs, ofRole, []string{top}, actual)
 }
 
 // SearchPath returns the folders in which a task's relative files are looked for.
@@ -186,9 +207,9 @@ func (t *Task) SearchPath() []string {
 	return dirs
 }
 
-func (p *parser) taskFile(path string, origin value.Origin, outer *Heritage, handler bool) []Step {
+func (p *parser) taskFile(path, written string, origin value.Origin, outer *Heritage, handler bool) []Step {
 	h := *outer
-	h.files = &fileChain{path: path, outer: outer.files}
+	h.files = &fileChain{path: path, written: written, outer: outer.files}
 	if outer.files != nil {
 		h.files.depth = outer.files.depth + 1
 	}

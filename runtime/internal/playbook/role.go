@@ -157,14 +157,14 @@ func (p *parser) role(use roleUse, outer *Heritage) (*Role, []Step) {
 	steps := p.dependencies(role, metadata, &h)
 
 	if path := p.roleFile(role, "handlers", use); path != "" {
-		p.addHandlers(p.taskFile(path, use.origin, &h, true))
+		p.addHandlers(p.taskFile(path, "", use.origin, &h, true))
 	}
 	own := &Block{Role: role}
 	if !use.skipValidation {
 		own.Body = p.roleValidation(role, use, metadata, &h)
 	}
 	if path := p.roleFile(role, "tasks", use); path != "" {
-		own.Body = append(own.Body, p.taskFile(path, use.origin, &h, false)...)
+		own.Body = append(own.Body, p.taskFile(path, "", use.origin, &h, false)...)
 	}
 	return role, append(steps, own)
 }
