@@ -37,7 +37,7 @@ func readMounts(s *survey, facts *troupe.Map) {
 		bound[row[4]] = bound[row[4]] || row[3] != "/"
 	}
 	sizes := mountSizes(s)
-	mounts := []any{}
+	mounts := troupe.MapOf() // by mount point, where a later mount hides an earlier one
 	for _, row := range s.rows("mounts", 6) {
 		device, point, options := unescape(row[0]), unescape(row[1]), unescape(row[3])
 		if !strings.ContainsAny(device[:1], `/\`) && !strings.Contains(device, ":/") || row[2] == "none" {
@@ -47,9 +47,13 @@ func readMounts(s *survey, facts *troupe.Map) {
 			options += ",bind"
 		}
 		mount := troupe.MapOf("mount", point, "device", device, "fstype", row[2], "options", options, "dump", number(row[4]), "passno", number(row[5]))
-		mounts = append(mounts, mount.Update(sizes[point]).Set("uuid", cmp.Or(uuids[device], "N/A")))
+		mounts.Set(point, mount.Update(sizes[point]).Set("uuid", cmp.Or(uuids[device], "N/A")))
 	}
-	facts.Set("mounts", mounts)
+	visible := []any{}
+	for _, mount := range mounts.All() {
+		visible = append(visible, mount)
+	}
+	facts.Set("mounts", visible)
 }
 
 func mountSizes(s *survey) map[string]*troupe.Map {

@@ -19,8 +19,8 @@ var network = &collector{
 	script: `if ask addresses ip addr show; then
 	ask "route 4" ip -4 route get 8.8.8.8
 	ask "route 6" ip -6 route get 2404:6800:400a:800::1012
-	ask "local 4" ip -4 route show table local
-	ask "local 6" ip -6 route show table local
+	ask "reachable 4" ip -4 route show table local
+	ask "reachable 6" ip -6 route show table local
 	set --
 	for d in /sys/class/net/*; do
 		[ -d "$d" ] || continue
@@ -69,7 +69,7 @@ func readNetwork(s *survey, facts *troupe.Map) {
 	}
 	facts.Set("interfaces", names).Set("default_ipv4", book.default4).Set("default_ipv6", book.default6)
 	facts.Set("all_ipv4_addresses", book.all4).Set("all_ipv6_addresses", book.all6)
-	facts.Set("locally_reachable_ips", troupe.MapOf("ipv4", localRoutes(s, "local 4"), "ipv6", localRoutes(s, "local 6")))
+	facts.Set("locally_reachable_ips", troupe.MapOf("ipv4", localRoutes(s, "reachable 4"), "ipv6", localRoutes(s, "reachable 6")))
 }
 
 func defaultRoute(s *survey, key string) *troupe.Map {
