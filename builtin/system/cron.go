@@ -120,7 +120,7 @@ func checkCronOptions(r *troupe.Request) error {
 	case file == "/etc/crontab":
 		return troupe.Fail("Will not manage /etc/crontab via cron_file, see documentation.")
 	case args.Given("special_time") && schedule(args) != "* * * * *":
-		return troupe.Fail("You must specify time and date fields or special time.")
+		return troupe.Fail("You cannot combine special_time with any of the time or day/date parameters.")
 	case present && file != "" && args.String("user") == "":
 		return troupe.Fail("To use cron_file=... parameter you must specify user=... as well")
 	case present && !args.Given("job"):

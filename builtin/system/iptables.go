@@ -133,10 +133,10 @@ func (f firewall) change(verb string, words ...string) (changed bool, err error)
 	return true, err
 }
 
-func (f firewall) list() (troupe.Output, error) {
+func (f firewall) listing() troupe.Command {
 	var words commandLine
 	words.add(f.r.Args.Bool("numeric"), "--numeric")
-	return tool.Exec(f.r, f.command("-L", words...))
+	return f.command("-L", words...)
 }
 
 func (f firewall) apply() (changed bool, err error) {
@@ -147,7 +147,7 @@ func (f firewall) apply() (changed bool, err error) {
 	case args.Given("policy"):
 		return f.setPolicy(args.String("policy"))
 	case len(f.rule) == 0:
-		chain, err := f.list()
+		chain, err := tool.Exec(f.r, f.listing())
 		if err != nil || present == (chain.Status == 0) || !args.Bool("chain_management") {
 			return present != (chain.Status == 0), err
 		}
@@ -161,7 +161,7 @@ func (f firewall) apply() (changed bool, err error) {
 		return f.change("-D", f.rule...)
 	}
 	if args.Bool("chain_management") {
-		chain, err := f.list()
+		chain, err := tool.Exec(f.r, f.listing())
 		if err == nil && chain.Status != 0 {
 			_, err = f.change("-N")
 		}
@@ -176,7 +176,7 @@ func (f firewall) apply() (changed bool, err error) {
 }
 
 func (f firewall) setPolicy(policy string) (changed bool, err error) {
-	chain, err := f.list()
+	chain, err := tool.Check(f.r, f.listing())
 	if err != nil {
 		return false, err
 	}

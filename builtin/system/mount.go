@@ -260,7 +260,7 @@ func editFstab(content string, entry *troupe.Map, present bool) (edited string, 
 			lines = append(lines, line)
 			continue
 		}
-		same := present && slices.Equal(append(fields, "0", "0")[:6], wanted)
+		same := present && slices.Equal(fields, wanted)
 		if found, changed = true, changed || !same; present {
 			lines = append(lines, choose(same, line, strings.Join(wanted, " ")))
 		}

@@ -15,7 +15,7 @@ var sysctl = troupe.Plugin{
 	Needs:   managed.Needs(),
 	Doc: troupe.Doc{
 		Summary:     "Set a kernel parameter in a file, and load it",
-		Description: "When the file changes, each of its settings is written as NAME=VALUE, once.",
+		Description: "When the file changes, each of its settings is written as NAME=VALUE, and only the first of each name stays.",
 		Examples:    "- ansible.posix.sysctl:\n    name: vm.swappiness\n    value: \"5\"\n",
 	},
 	Options: []troupe.Option{
@@ -89,7 +89,7 @@ func runSysctl(r *troupe.Request, failure, flag, operand string) error {
 // editParameters returns a file's new content, and whether the parameter differs in it.
 func editParameters(content, name, value string, present bool) (string, bool) {
 	var lines []string
-	places, old, found := map[string]int{}, "", false
+	seen, old, found := map[string]bool{}, "", false
 	for _, line := range splitLines(content) {
 		line = strings.TrimSpace(line)
 		key, setting, ok := strings.Cut(line, "=")
@@ -102,10 +102,9 @@ func editParameters(content, name, value string, present bool) (string, bool) {
 				continue
 			}
 		}
-		if _, seen := places[key]; !seen {
-			places[key], lines = len(lines), append(lines, "")
+		if !seen[key] {
+			seen[key], lines = true, append(lines, key+"="+setting)
 		}
-		lines[places[key]] = key + "=" + setting // The last value is the one that counts.
 	}
 	if present && !found {
 		lines = append(lines, name+"="+value)

@@ -449,6 +449,10 @@ func (u *userChange) ensureKey(result *troupe.Map) error {
 		file = path.Join(u.known.user.home, file)
 	}
 	key, err := inspect(u.r, 3, keyFactsScript, file)
+	if err == nil && key[2] != "" {
+		u.r.Warn(choose(u.args.Bool("force"), `Overwriting existing ssh key private file "`+file+`"`,
+			`Found existing ssh key private file "`+file+`", no force, so skipping ssh-keygen generation`))
+	}
 	if err == nil && (key[2] == "" || u.args.Bool("force")) {
 		if err = u.generateKey(file); err == nil {
 			key, err = inspect(u.r, 3, keyFactsScript, file)
