@@ -26,7 +26,7 @@ var iptables = troupe.Plugin{
 		{Name: "ip_version", Choices: []any{"ipv4", "ipv6", "both"}, Default: "ipv4", Description: "Whose firewall it is."},
 		{Name: "flush", Type: "bool", Default: false, Description: "Remove all rules of the chain, or of the table."},
 		{Name: "policy", Choices: []any{"ACCEPT", "DROP", "QUEUE", "RETURN"}, Description: "Set the policy of a built-in chain."},
-		{Name: "chain_management", Type: "bool", Default: false, Description: "Make or remove the chain itself."},
+		{Name: "chain_management", Type: "bool", Default: false, Description: "Without a rule, make or remove the chain itself."},
 		{Name: "numeric", Type: "bool", Default: false, Description: "Look up no names when listing a chain."},
 		{Name: "wait", Description: "Seconds to wait for the firewall's lock."},
 		{Name: "protocol", Description: "The protocol, such as tcp."},
@@ -159,17 +159,7 @@ func (f firewall) apply() (changed bool, err error) {
 		return false, err
 	case !present:
 		return f.change("-D", f.rule...)
-	}
-	if args.Bool("chain_management") {
-		chain, err := tool.Exec(f.r, f.listing())
-		if err == nil && chain.Status != 0 {
-			_, err = f.change("-N")
-		}
-		if err != nil {
-			return false, err
-		}
-	}
-	if args.String("action") == "append" {
+	case args.String("action") == "append":
 		return f.change("-A", f.rule...)
 	}
 	return f.change("-I", append(strings.Fields(args.String("rule_num")), f.rule...)...)

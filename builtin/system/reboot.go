@@ -108,7 +108,8 @@ func rebootCommand(r *troupe.Request) (string, error) {
 			return troupe.ShellJoin(candidate) + " " + arguments[path.Base(candidate)], nil
 		}
 	}
-	return "", actionFailure(`Unable to find command "`, programs[0], `" in search paths: `, r.Args.At("search_paths"))
+	return "", &troupe.Error{Code: troupe.CodeTaskFailed,
+		Message: `Unable to find command "` + programs[0] + `" in search paths: ` + troupe.Str(r.Args.At("search_paths"))}
 }
 
 // await logs in anew until a command succeeds with an output that is accepted.

@@ -13,7 +13,8 @@ const osRelease = "/etc/os-release"
 var distribution = &collector{
 	name: "distribution", aliases: "distribution_version distribution_release distribution_major_version os_family", minimal: true,
 	script: `small /etc/*-release /etc/openwrt_release /usr/lib/os-release /etc/debian_version /etc/slackware-version
-[ ! -L /etc/products.d/baseproduct ] || ask "base product" readlink /etc/products.d/baseproduct`,
+[ ! -L /etc/products.d/baseproduct ] || ask "base product" readlink /etc/products.d/baseproduct
+` + lsbScript,
 	read: readDistribution,
 }
 
@@ -46,7 +47,6 @@ var releaseFiles = []releaseFile{
 	{"/etc/arch-release", "Archlinux", nil},
 	{osRelease, "Archlinux", func(d system, text string) bool { return d.nameIf(text, "Arch Linux", "Archlinux") }},
 	{osRelease, "SUSE", recogniseSUSE},
-	{"/etc/gentoo-release", "Gentoo", func(d system, text string) bool { return d.nameIf(text, "Gentoo", "Gentoo") }},
 	{osRelease, "Debian", recogniseDebian},
 	{"/etc/lsb-release", "Debian", recogniseDebian},
 	{osRelease, "Flatcar", func(d system, _ string) bool { return d.os["ID"] == "flatcar" }},
@@ -75,14 +75,17 @@ func readDistribution(s *survey, facts *troupe.Map) {
 }
 
 func (d system) guess() {
-	lsb := d.settings("/etc/lsb-release", "=")
-	id := strings.ToLower(cmp.Or(d.os["ID"], lsb["DISTRIB_ID"]))
+	lsb := d.settings("lsb", ":")
+	id := strings.ToLower(cmp.Or(d.os["ID"], lsb["Distributor ID"]))
 	name := "OtherLinux"
 	if id != "" {
 		name = cmp.Or(map[string]string{"amzn": "Amazon", "rhel": "Redhat", "ol": "Oracle", "opensuse-leap": "Opensuse"}[id], strings.ToUpper(id[:1])+id[1:])
 	}
-	banner := cmp.Or(d.text("/etc/centos-release"), d.text("/etc/redhat-release"), d.text("/etc/system-release"))
-	version := cmp.Or(d.os["VERSION_ID"], lsb["DISTRIB_RELEASE"], firstNumber(banner), firstNumber(d.os["PRETTY_NAME"]))
+	banner := cmp.Or(d.text("/etc/centos-release"), d.text("/etc/redhat-release"))
+	if d.has("/etc/oracle-release") {
+		banner = d.text("/etc/oracle-release")
+	}
+	version := cmp.Or(d.os["VERSION_ID"], lsb["Release"], firstNumber(banner), firstNumber(d.os["PRETTY_NAME"]))
 	switch point := d.text("/etc/debian_version"); {
 	case id == "centos" && firstNumber(banner) != "":
 		parts := strings.Split(firstNumber(banner), ".")
@@ -92,7 +95,7 @@ func (d system) guess() {
 	}
 	release, named := d.os["VERSION_CODENAME"]
 	if !named {
-		release = cmp.Or(d.os["UBUNTU_CODENAME"], inParentheses(d.os["VERSION"]), lsb["DISTRIB_CODENAME"], inParentheses(banner), "NA")
+		release = cmp.Or(d.os["UBUNTU_CODENAME"], inParentheses(d.os["VERSION"]), lsb["Codename"], inParentheses(banner), "NA")
 	}
 	d.set("", name)
 	d.set("_version", cmp.Or(version, "NA"))
@@ -178,9 +181,6 @@ func recogniseSUSE(d system, text string) bool {
 	}
 	d.set("", d.os["NAME"])
 	_, minor, _ := strings.Cut(d.os["VERSION_ID"], ".")
-	if minor != "" {
-		d.set("_minor_version", minor)
-	}
 	if strings.Contains(text, "open") {
 		d.set("_release", minor)
 	} else if strings.Contains(text, "enterprise") {
@@ -244,7 +244,10 @@ func familyOf(name string) string {
 	return name
 }
 
-var lsb = &collector{name: "lsb", minimal: true, script: "ask lsb lsb_release -a; small /etc/lsb-release", read: func(s *survey, facts *troupe.Map) {
+// lsbScript asks once, however many collectors need the answer.
+const lsbScript = `[ -n "$lsb_asked" ] || ask lsb lsb_release -a; lsb_asked=yes`
+
+var lsb = &collector{name: "lsb", minimal: true, script: lsbScript + "; small /etc/lsb-release", read: func(s *survey, facts *troupe.Map) {
 	settings, labels := s.settings("lsb", ":"), []string{"Distributor ID", "Description", "Release", "Codename"}
 	if len(settings) == 0 {
 		settings, labels = s.settings("/etc/lsb-release", "="), []string{"DISTRIB_ID", "DISTRIB_DESCRIPTION", "DISTRIB_RELEASE", "DISTRIB_CODENAME"}
