@@ -51,6 +51,7 @@ type Config struct {
 	GatherTimeout      int      `name:"DEFAULT_GATHER_TIMEOUT" env:"GATHER_TIMEOUT" ini:"gather_timeout"`
 	GatherSubset       []string `name:"DEFAULT_GATHER_SUBSET" env:"GATHER_SUBSET" ini:"gather_subset"`
 	FactPath           string   `name:"DEFAULT_FACT_PATH" env:"FACT_PATH" ini:"fact_path"`
+	FactsModules       []string `name:"FACTS_MODULES" env:"FACTS_MODULES" ini:"facts_modules" default:"smart"`
 	InjectFactsAsVars  bool     `name:"INJECT_FACTS_AS_VARS" env:"INJECT_FACT_VARS" ini:"inject_facts_as_vars" default:"true"`
 	FactCaching        string   `name:"CACHE_PLUGIN" env:"CACHE_PLUGIN" ini:"fact_caching" default:"memory"` // memory or jsonfile, by short name
 	FactCachingPath    string   `name:"cache/jsonfile/_uri" env:"CACHE_PLUGIN_CONNECTION" ini:"fact_caching_connection" as:"path"`

@@ -33,7 +33,6 @@ type unused struct {
 	CallbacksEnabled      []string `name:"CALLBACKS_ENABLED" env:"CALLBACKS_ENABLED" ini:"callbacks_enabled" unhonoured:"troupe runs no Python callback plugins"`
 	JinjaExtensions       []string `name:"DEFAULT_JINJA2_EXTENSIONS" env:"JINJA2_EXTENSIONS" ini:"jinja2_extensions" unhonoured:"troupe loads no Jinja extensions"`
 	EmbeddedTemplates     bool     `name:"ALLOW_EMBEDDED_TEMPLATES" env:"ALLOW_EMBEDDED_TEMPLATES" ini:"allow_embedded_templates" default:"true" unhonoured:"embedded templates are always allowed"`
-	FactsModules          []string `name:"FACTS_MODULES" env:"FACTS_MODULES" ini:"facts_modules" default:"smart" unhonoured:"facts are gathered with setup"`
 	InvalidAttributeFails bool     `name:"INVALID_TASK_ATTRIBUTE_FAILED" env:"INVALID_TASK_ATTRIBUTE_FAILED" ini:"invalid_task_attribute_failed" default:"true" unhonoured:"an unknown keyword is always an error"`
 	TaskDebugger          bool     `name:"ENABLE_TASK_DEBUGGER" env:"ENABLE_TASK_DEBUGGER" ini:"enable_task_debugger" unhonoured:"troupe has no task debugger"`
 	KeepRemoteFiles       bool     `name:"DEFAULT_KEEP_REMOTE_FILES" env:"KEEP_REMOTE_FILES" ini:"keep_remote_files" unhonoured:"temporary files are always removed"`

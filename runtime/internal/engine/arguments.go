@@ -138,7 +138,7 @@ func (x *execution) renderEnvironment() error {
 	return nil
 }
 
-// gathers reports whether the action is the one that the host gathers facts with.
+// gathers reports whether the action is one that the host gathers facts with.
 func (x *execution) gathers() bool {
-	return x.call.Plugin != nil && x.call.Plugin.FullName() == "ansible.builtin.setup" || x.task.Implicit
+	return x.call.Plugin != nil && slices.Contains([]string{"ansible.builtin.setup", "ansible.builtin.gather_facts"}, x.call.Plugin.FullName())
 }

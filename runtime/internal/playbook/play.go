@@ -161,7 +161,7 @@ func (l *Loader) GatherTask(play *Play) (*Task, error) {
 			args.Set(option.name, option.raw)
 		}
 	}
-	fields := value.MapOf("name", "Gathering Facts", "ansible.builtin.setup", args)
+	fields := value.MapOf("name", "Gathering Facts", "ansible.builtin.gather_facts", args)
 	fields.Origin = play.Origin
 	if len(play.Heritage.Tags) == 0 {
 		fields.Set("tags", "always")
