@@ -104,17 +104,28 @@ func listPackages(r *troupe.Request) (*troupe.Map, error) {
 	return troupe.MapOf("ansible_facts", troupe.MapOf("packages", packages)), nil
 }
 
-// aptScript prints four parts: the native architecture, the packages, each index's release, and the
-// indexes of each package's versions.
+// aptScript prints five parts: the native architecture, the packages, each index's release, the
+// indexes of each package's versions, and the sections, in which an archive may overrule a package.
 const aptScript = `set -ef
 dpkg --print-architecture; printf '\0'
 dpkg-query -W -f '${db:Status-Status}\t${Package}\t${Architecture}\t${Version}\t${Section}\n'; printf '\0'
 indexes=$(apt-cache policy 2>/dev/null) || :
 printf '%s\0' "$indexes"
-case $indexes in *o=*) apt-cache policy $(dpkg-query -W -f '${binary:Package}\n') || : ;; esac`
+case $indexes in *o=*) ;; *) exit 0 ;; esac
+apt-cache policy $(dpkg-query -W -f '${binary:Package}\n') || :
+printf '\0'
+apt-cache show $(dpkg-query -W -f '${binary:Package}=${Version}\n' | grep -v '=$') | grep -e ^Package: -e ^Section: || :`
 
 func parseAPT(output string) (packages []*troupe.Map) {
-	parts := append(strings.Split(output, "\x00"), "", "", "")
+	parts := append(strings.Split(output, "\x00"), "", "", "", "")
+	sections, described := map[string]string{}, ""
+	for line := range strings.SplitSeq(parts[4], "\n") {
+		if field, text, _ := strings.Cut(line, ": "); field == "Package" {
+			described = text
+		} else if sections[described] == "" {
+			sections[described] = text
+		}
+	}
 	native, origins := strings.TrimSpace(parts[0]), aptOrigins(parts[2], parts[3])
 	for line := range strings.SplitSeq(parts[1], "\n") {
 		f := strings.Split(line, "\t")
@@ -125,7 +136,7 @@ func parseAPT(output string) (packages []*troupe.Map) {
 		if f[2] != native && f[2] != "all" {
 			name += ":" + f[2]
 		}
-		packages = append(packages, troupe.MapOf("name", name, "version", f[3], "arch", f[2], "category", f[4], "origin", origins[name]))
+		packages = append(packages, troupe.MapOf("name", name, "version", f[3], "arch", f[2], "category", cmp.Or(sections[f[1]], f[4]), "origin", origins[name]))
 	}
 	return packages
 }

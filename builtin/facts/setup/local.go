@@ -18,7 +18,7 @@ for program do
 		*) "$program" ;;
 		esac
 	} 2>&1 >&3 3>&-); status=$?; } 3>&1
-	[ $status = 0 ] || { key "failure $program"; printf 'rc: %s, err: %s' $status "$errors"; }
+	[ $status = 0 ] || { key "failure $program"; printf 'rc: %s, err: %s\n' $status "$errors"; }
 done`
 
 // runPrograms makes the one further round trip for what the survey found to run. These are not ours,
@@ -53,7 +53,7 @@ func readLocal(s *survey, facts *troupe.Map) {
 		text, problem := s.text("output "+file), ""
 		fact, err := troupe.ParseJSON(text)
 		if s.has("failure " + file) {
-			problem = "Failure executing fact script (" + file + "), " + s.text("failure "+file)
+			problem = "Failure executing fact script (" + file + "), " + s.evidence["failure "+file]
 		} else if err != nil {
 			var ok bool
 			if fact, ok = parseINI(text); !ok {
