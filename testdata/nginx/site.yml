@@ -1,0 +1,4 @@
+- hosts: all
+  become: true
+  vars: {ansible_user: deploy}
+  roles: [site]
