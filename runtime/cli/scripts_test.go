@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -40,12 +41,17 @@ func TestScripts(t *testing.T) {
 // runScripts runs a folder's scripts with further NAME=VALUE variables. UPDATE_SCRIPTS=1 rewrites
 // the files that cmp finds different.
 func runScripts(t *testing.T, folder string, variables ...string) {
+	testdata, err := filepath.Abs(scriptsRoot + "..")
+	if err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir: scriptsRoot + folder, RequireExplicitExec: true, UpdateScripts: os.Getenv("UPDATE_SCRIPTS") != "",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("TROUPE_CACHE_DIR", plugins.DefaultCacheDir())
+			env.Setenv("TESTDATA", testdata)
 			env.Vars = append(env.Vars, variables...)
 			// troupe ignores an ansible.cfg in a folder that anyone can write to.
 			return os.Chmod(env.WorkDir, 0o755)

@@ -87,6 +87,9 @@ func (x *execution) resultOf(outcome *hostcall.Outcome) *result {
 	for i, set := range res.effects.Variables {
 		if set.Kind != hostcall.IncludeVars {
 			res.effects.Variables[i].Values = x.call.Renderer.Retrust(set.Values).(*value.Map)
+		} else if values.Has("ansible_facts") {
+			// What an author's file holds is still a template when it is read from the result.
+			values.Set("ansible_facts", set.Values)
 		}
 	}
 	for _, key := range []string{"failed", "changed"} {

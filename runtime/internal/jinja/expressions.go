@@ -66,10 +66,7 @@ func (x *execution) eval(expression syntax.Expr, f *frame) any {
 }
 
 func (x *execution) constant(e *syntax.Const, render bool) any {
-	if !render && x.literals == nil {
-		return e.Value
-	}
-	if text, ok := e.Value.(string); ok && (!IsTemplate(text) && x.literals != nil || IsTemplate(text) && render) {
+	if text, ok := e.Value.(string); ok && render && IsTemplate(text) {
 		return x.renderTrusted(&value.Trusted{Text: text, Origin: x.origin}, x.scope, "")
 	}
 	return e.Value

@@ -32,8 +32,10 @@ type Play struct {
 	// Roster is nil until the play's hosts are known.
 	Roster func() *Roster
 
-	mu    sync.Mutex
-	roles atomic.Pointer[roleSet]
+	mu sync.Mutex
+	// listed holds the keys of the roles so far.
+	listed map[string]bool
+	roles  atomic.Pointer[roleSet]
 	// files holds the variables of vars_files, where no name depends on a host.
 	files atomic.Pointer[[]*value.Map]
 }
@@ -46,7 +48,7 @@ type roleSet struct {
 
 // Play returns the variables of a play, which may still be loading.
 func (s *Store) Play(source *playbook.Play) *Play {
-	p := &Play{store: s, source: source}
+	p := &Play{store: s, source: source, listed: map[string]bool{}}
 	p.roles.Store(&roleSet{})
 	for _, role := range source.Roles {
 		p.addRole(role, true)
@@ -54,12 +56,8 @@ func (s *Store) Play(source *playbook.Play) *Play {
 	return p
 }
 
-// AddIncludedRole shows a public role's variables to the rest of the play.
-func (p *Play) AddIncludedRole(role *playbook.Role) {
-	if role.Public {
-		p.addRole(role, false)
-	}
-}
+// AddIncludedRole lists a role among the play's, and shows a public one's variables to the rest of it.
+func (p *Play) AddIncludedRole(role *playbook.Role) { p.addRole(role, false) }
 
 func (p *Play) addRole(role *playbook.Role, static bool) {
 	p.mu.Lock()
@@ -73,8 +71,9 @@ func (p *Play) addRole(role *playbook.Role, static bool) {
 		set.defaults = append(without(set.defaults, role.ExportedDefaults), role.ExportedDefaults...)
 		set.vars = append(without(set.vars, role.ExportedVars), role.ExportedVars...)
 	}
-	if static || !slices.Contains(set.own, role.FullName()) {
-		set.own = append(slices.Clip(set.own), role.FullName())
+	if static || !p.listed[role.Key] {
+		p.listed[role.Key] = true
+		set.own = append(set.own, role.FullName())
 	}
 	var addDependencies func(*playbook.Role)
 	addDependencies = func(role *playbook.Role) {
