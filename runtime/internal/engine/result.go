@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/troupe/troupe/runtime/internal/event"
@@ -36,6 +37,8 @@ type result struct {
 	factsFor string
 	notices  []string
 	include  *value.Map
+	// loaded is a file of variables as its author wrote it, with its templates and vaulted values.
+	loaded *value.Map
 
 	// items are a loop's results, each with its label and variables.
 	items    []*result
@@ -88,8 +91,7 @@ func (x *execution) resultOf(outcome *hostcall.Outcome) *result {
 		if set.Kind != hostcall.IncludeVars {
 			res.effects.Variables[i].Values = x.call.Renderer.Retrust(set.Values).(*value.Map)
 		} else if values.Has("ansible_facts") {
-			// What an author's file holds is still a template when it is read from the result.
-			values.Set("ansible_facts", set.Values)
+			res.loaded = set.Values
 		}
 	}
 	for _, key := range []string{"failed", "changed"} {
@@ -161,11 +163,29 @@ func (res *result) status() event.Status {
 
 // registered returns the value that register keeps.
 func (res *result) registered() *value.Map {
-	if !res.values.Has("invocation") {
+	values := res.withLoaded()
+	if values.Has("invocation") {
+		values = values.Clone()
+		values.Delete("invocation")
+	}
+	return values
+}
+
+// withLoaded returns the values with what was loaded in place of its form for display.
+func (res *result) withLoaded() *value.Map {
+	if !slices.ContainsFunc(res.parts(), func(part *result) bool { return part.loaded != nil }) {
 		return res.values
 	}
 	values := res.values.Clone()
-	values.Delete("invocation")
+	if res.items == nil {
+		values.Set("ansible_facts", res.loaded)
+		return values
+	}
+	items := make([]any, len(res.items))
+	for i, item := range res.items {
+		items[i] = item.withLoaded()
+	}
+	values.Set("results", items)
 	return values
 }
 
