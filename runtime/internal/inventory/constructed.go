@@ -14,7 +14,7 @@ type constructor struct {
 	settings *value.Map
 }
 
-func flag(fields *value.Map, name string, fallback bool) bool {
+func flagOr(fields *value.Map, name string, fallback bool) bool {
 	if set, ok := value.ParseBool(value.Untrust(fields.At(name))); ok {
 		return set
 	}
@@ -47,7 +47,7 @@ func (inv *Inventory) construct(settings *value.Map) error {
 
 func (c constructor) renderer(h *host) (*jinja.Renderer, error) {
 	var dirs []string
-	if flag(c.settings, "use_vars_plugins", false) {
+	if flagOr(c.settings, "use_vars_plugins", false) {
 		dirs = c.inv.dirs
 	}
 	view, err := c.inv.view(h, dirs, "")
@@ -57,7 +57,7 @@ func (c constructor) renderer(h *host) (*jinja.Renderer, error) {
 	layers := append(view.Layers,
 		Layer{Vars: value.MapOf("inventory_hostname", h.name, "inventory_hostname_short", ShortName(h.name), "group_names", view.GroupNames)},
 		Layer{Vars: c.inv.options.Facts(h.name)})
-	if flag(c.settings, "use_extra_vars", c.inv.options.Config.InventoryUsesExtraVars) {
+	if flagOr(c.settings, "use_extra_vars", c.inv.options.Config.InventoryUsesExtraVars) {
 		layers = append(layers, Layer{Vars: c.inv.options.ExtraVars})
 	}
 	return c.inv.options.Renderer(jinja.Variables{Map: c.inv.Merged(layers)}), nil
@@ -65,7 +65,7 @@ func (c constructor) renderer(h *host) (*jinja.Renderer, error) {
 
 // fault is an error only under strict.
 func (c constructor) fault(at value.Origin, format string, args ...any) error {
-	if flag(c.settings, "strict", false) {
+	if flagOr(c.settings, "strict", false) {
 		return at.Errorf(format, args...)
 	}
 	return nil
@@ -151,7 +151,7 @@ func (c constructor) keyedGroup(h *host, r *jinja.Renderer, fields *value.Map) e
 	if err != nil {
 		return &value.SourceError{Origin: fields.Origin, Err: err}
 	}
-	if prefix == "" && !flag(c.settings, "leading_separator", true) {
+	if prefix == "" && !flagOr(c.settings, "leading_separator", true) {
 		separator = ""
 	}
 	for _, name := range names {
@@ -183,7 +183,7 @@ func keyedNames(key any, fields *value.Map, separator string) ([]string, error) 
 		}
 	case *value.Map:
 		for label, item := range key.All() {
-			if item == "" && !flag(fields, "trailing_separator", true) {
+			if item == "" && !flagOr(fields, "trailing_separator", true) {
 				names = append(names, value.Str(label))
 			} else {
 				names = append(names, value.Str(label)+separator+name(item))

@@ -30,6 +30,7 @@ type iniReader struct {
 func (inv *Inventory) readINI(text, path string) error {
 	r := iniReader{inv: inv, group: inv.groups[Ungrouped], kind: "hosts", undeclared: value.NewMap(0), waiting: map[string][]*group{}}
 	at := value.Origin{File: path, Column: 1}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
 		at.Line++
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == ';' {
