@@ -25,8 +25,8 @@ var apt = troupe.Plugin{
 		},
 	},
 	Options: append([]troupe.Option{
-		{Name: "name", Type: "list", Elements: "str", Aliases: []string{"package", "pkg"}, Description: "Names or patterns, each perhaps with =VERSION or >=VERSION."},
-		{Name: "state", Default: "present", Choices: []any{"absent", "build-dep", "latest", "present", "fixed"}, Description: "What the packages should be."},
+		{Name: "package", Type: "list", Elements: "str", Aliases: []string{"name", "pkg"}, Description: "Names or patterns, each perhaps with =VERSION or >=VERSION."},
+		{Name: "state", Default: "present", Choices: []any{"absent", "build-dep", "fixed", "latest", "present"}, Description: "What the packages should be."},
 		{Name: "deb", Type: "path", Description: "A .deb file on the host, or its URL."},
 		{Name: "upgrade", Default: "no", Choices: []any{"dist", "full", "no", "safe", "yes"}, Description: "Upgrade all packages. Dist and full may remove some."},
 		{Name: "update_cache", Type: "bool", Aliases: []string{"update-cache"}, Description: "Refresh the package lists first."},
@@ -49,7 +49,7 @@ var apt = troupe.Plugin{
 		{Name: "lock_timeout", Type: "int", Default: defaultLockTimeout, Description: "The seconds to wait for a lock."},
 		{Name: "auto_install_module_deps", Type: "bool", Default: true, Description: "No effect: python3-apt is not needed."},
 	}, aptRetryOptions...),
-	Constraints: troupe.Constraints{MutuallyExclusive: [][]string{{"deb", "name", "upgrade"}}},
+	Constraints: troupe.Constraints{MutuallyExclusive: [][]string{{"deb", "package", "upgrade"}}},
 	CheckMode:   troupe.CheckFull,
 	Async:       troupe.AsyncAttended,
 	Action:      tool.Reporting(manageAptPackages),
@@ -69,7 +69,7 @@ func manageAptPackages(r *troupe.Request) (*troupe.Map, error) {
 		return nil, err
 	}
 	t := &aptTask{r, args, state}
-	names, upgrade := args.Strings("name"), args.String("upgrade")
+	names, upgrade := args.Strings("package"), args.String("upgrade")
 	onlyUpkeep := len(names) == 0 && upgrade == "no" && args.String("deb") == ""
 	if args.Bool("clean") {
 		var output troupe.Output
@@ -123,7 +123,7 @@ func (t *aptTask) refreshLists() (*troupe.Map, error) {
 	return troupe.MapOf("cache_updated", updated, "cache_update_time", t.listsTime), nil
 }
 
-// An aptSpec is one item of the option name.
+// An aptSpec is one item of the option package.
 type aptSpec struct{ text, name, operator, version string }
 
 func (s aptSpec) metBy(version string) bool {
@@ -188,7 +188,7 @@ func (t *aptTask) toInstall(specs []aptSpec) (wanted []string, err error) {
 	var names []string
 	for _, spec := range specs {
 		version, installed := t.installed[spec.name]
-		if (!installed || !spec.metBy(version) || state == "latest" || state == "build-dep") && (installed || !t.args.Bool("only_upgrade")) {
+		if !installed || !spec.metBy(version) || state == "latest" || state == "build-dep" {
 			open, names = append(open, spec), append(names, spec.name)
 		}
 	}
@@ -203,13 +203,18 @@ func (t *aptTask) toInstall(specs []aptSpec) (wanted []string, err error) {
 		return nil, err
 	}
 	for _, spec := range open {
-		offer := offers[spec.name]
+		offer, leftOut := offers[spec.name], t.args.Bool("only_upgrade") && t.installed[spec.name] == ""
 		if len(offer.versions) == 0 {
 			provider, err := t.providerToInstall(spec)
 			if err != nil {
 				return nil, err
 			}
-			wanted = append(wanted, provider...)
+			if !leftOut {
+				wanted = append(wanted, provider...)
+			}
+			continue
+		}
+		if leftOut {
 			continue
 		}
 		choice := offer.candidate
