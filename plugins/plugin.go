@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/troupe/troupe/plugins/internal/sandbox"
 )
@@ -90,6 +91,22 @@ type Fault struct {
 }
 
 func (f *Fault) Error() string { return fmt.Sprintf("plugin %s %s", f.Plugin, f.Reason) }
+
+// Detail is Trace and Stderr as indented lines to follow Error, cut to a readable length.
+func (f *Fault) Detail() string {
+	const maxFrames, maxLines = 12, 20
+	var text strings.Builder
+	for _, function := range f.Trace[:min(len(f.Trace), maxFrames)] {
+		text.WriteString("\n  in " + function)
+	}
+	// A Go guest's dump of its stack repeats Trace, and would be taken for the host's.
+	stderr, _, _ := strings.Cut(f.Stderr, "\n\ngoroutine ")
+	lines := strings.FieldsFunc(stderr, func(r rune) bool { return r == '\n' || r == '\r' })
+	for _, line := range lines[max(0, len(lines)-maxLines):] {
+		fmt.Fprintf(&text, "\n  stderr: %.300s", line)
+	}
+	return text.String()
+}
 
 func (p *Plugin) named(err error) error {
 	if err == nil {

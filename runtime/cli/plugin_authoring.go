@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/manual"
+	"github.com/troupe/troupe/runtime/internal/report"
+	"github.com/troupe/troupe/runtime/internal/safefile"
+	"github.com/troupe/troupe/runtime/internal/scaffold"
+	"github.com/troupe/troupe/runtime/internal/sdksuite"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+func pluginNewCommand() *cli.Command {
+	return &cli.Command{
+		Name: "new", Usage: "write a plugin project with a test and a playbook", ArgsUsage: "NAMESPACE.NAME DIR",
+		Flags: []cli.Flag{
+			textFlag("lang", "write it in `LANGUAGE`, not go: "+strings.Join(scaffold.Languages(), ", ")),
+			textFlag("kind", "of this `KIND`, not action: lookup, test or filter"),
+		},
+		Action: func(c *cli.Context) error {
+			dir := c.Args().Get(1)
+			if c.NArg() != 2 || dir == "" {
+				return usageError("a plugin's full name and a folder are required\nhint: troupe plugin new --kind test acme.tools.odd odd")
+			}
+			self, _ := os.Executable()
+			files, err := scaffold.Project{
+				Language: cmp.Or(c.String("lang"), "go"), Kind: cmp.Or(c.String("kind"), "action"), FullName: c.Args().First(), Troupe: self,
+			}.Files()
+			if err != nil {
+				return usageError("%w", err)
+			}
+			if err := scaffold.Write(dir, files); err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(c.App.Writer, "Wrote %s. Next:\n  make -C %[2]s\n  make -C %[2]s test run\n", c.Args().First(), value.ShellQuote(dir))
+			return err
+		},
+	}
+}
+
+func pluginPackCommand() *cli.Command {
+	return &cli.Command{
+		Name: "pack", Usage: "add a manifest to a module, or replace the one that it has", ArgsUsage: "MODULE",
+		Flags: []cli.Flag{
+			textFlag("manifest m", "take the manifest from the JSON `FILE`, not manifest.json"),
+			textFlag("output o", "write to `FILE` and leave MODULE alone"),
+		},
+		Action: func(c *cli.Context) error {
+			wasm, err := moduleOperand(c)
+			if err != nil {
+				return err
+			}
+			manifestFile := cmp.Or(c.String("manifest"), "manifest.json")
+			manifest, err := readRegularFile(manifestFile)
+			if err != nil {
+				return err
+			}
+			if _, err := plugins.ParseManifest(manifest); err != nil {
+				return fmt.Errorf("%s: %w", manifestFile, err)
+			}
+			if wasm, err = plugins.Pack(wasm, manifest); err != nil {
+				return fmt.Errorf("%s: %w", c.Args().First(), err)
+			}
+			output := cmp.Or(c.String("output"), c.Args().First())
+			if err := os.MkdirAll(filepath.Dir(output), 0o777); err != nil {
+				return err
+			}
+			return safefile.Write(output, wasm, 0o644)
+		},
+	}
+}
+
+func pluginInspectCommand() *cli.Command {
+	return &cli.Command{
+		Name: "inspect", Usage: "show what a module offers and asks for, without running it", ArgsUsage: "MODULE",
+		Action: func(c *cli.Context) error {
+			wasm, err := moduleOperand(c)
+			if err != nil {
+				return err
+			}
+			manifest, err := plugins.ReadManifest(wasm)
+			if err != nil {
+				return fmt.Errorf("%s: %w", c.Args().First(), err)
+			}
+			_, err = io.WriteString(c.App.Writer, report.Printable(fmt.Sprintf("%s\n%d bytes, SHA-256 %x\n", manual.Module(manifest), len(wasm), sha256.Sum256(wasm))))
+			return err
+		},
+	}
+}
+
+func pluginVerifyCommand() *cli.Command {
+	return &cli.Command{
+		Name: "verify", Usage: "run the SDK suite on an SDK's suite module", ArgsUsage: "MODULE",
+		Action: func(c *cli.Context) error {
+			host, err := hostOfModule(c)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = host.Close() }()
+			checks, failures := 0, 0
+			for name, err := range sdksuite.Run(c.Context, host) {
+				line := "ok    " + name
+				if checks++; err != nil {
+					line = "FAIL  " + name + ": " + report.Printable(err.Error())
+					failures++
+				}
+				_, _ = fmt.Fprintln(c.App.Writer, line)
+			}
+			if failures > 0 {
+				return fmt.Errorf("%d of %d checks failed\nhint: docs/plugin-suite.md says what a suite module offers", failures, checks)
+			}
+			_, err = fmt.Fprintf(c.App.Writer, "all %d checks passed\n", checks)
+			return err
+		},
+	}
+}
+
+// hostOfModule returns a host that holds only the command's operand.
+func hostOfModule(c *cli.Context) (*plugins.Host, error) {
+	if c.NArg() != 1 {
+		return nil, usageError("exactly one module is required")
+	}
+	options := plugins.Options{CacheDir: plugins.DefaultCacheDir()}
+	if self, err := os.Executable(); err == nil {
+		options.Compiler = []string{self, compileCommand}
+	}
+	host, err := plugins.New(options)
+	if err != nil {
+		return nil, err
+	}
+	if err := host.LoadFile(c.Args().First()); err != nil {
+		_ = host.Close()
+		return nil, err
+	}
+	return host, nil
+}
+
+func moduleOperand(c *cli.Context) ([]byte, error) {
+	if c.NArg() != 1 {
+		return nil, usageError("exactly one module is required")
+	}
+	return readRegularFile(c.Args().First())
+}
+
+// readRegularFile refuses a pipe or a device, whose content may never end.
+func readRegularFile(name string) ([]byte, error) {
+	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s: not a regular file", name)
+	}
+	return os.ReadFile(name)
+}
