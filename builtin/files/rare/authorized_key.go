@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/builtin/internal/managed"
+	"github.com/troupe/troupe/builtin/internal/web"
 	troupe "github.com/troupe/troupe/sdk/go"
 )
 
@@ -102,7 +103,8 @@ func wantedKeys(r *troupe.Request) (keys []publicKey, err error) {
 			return nil, troupe.Fail("Failed to read key file: ", err)
 		}
 	} else if strings.HasPrefix(text, "http") {
-		if text, err = downloadKeys(r, text); err != nil {
+		body, err := web.Get(r, text, !r.Args.Bool("validate_certs"))
+		if text = string(body); err != nil {
 			return nil, troupe.Fail("Error getting key from: ", r.Args.String("key"), ": ", err)
 		}
 	}
@@ -123,33 +125,6 @@ func wantedKeys(r *troupe.Request) (keys []publicKey, err error) {
 		keys = append(keys, key)
 	}
 	return keys, nil
-}
-
-func downloadKeys(r *troupe.Request, url string) (string, error) {
-	const maxRedirects = 10
-	for range maxRedirects {
-		response, err := r.Target().HTTP(troupe.HTTPRequest{URL: url, Insecure: !r.Args.Bool("validate_certs"), Decompress: true})
-		if err != nil {
-			return "", err
-		}
-		if response.Status == 200 {
-			body, err := r.ReadBlob(response.Body, 0, response.Body.Size)
-			return string(body), err
-		}
-		i := slices.IndexFunc(response.Headers, func(header [2]string) bool { return strings.EqualFold(header[0], "location") })
-		if i < 0 || response.Status/100 != 3 {
-			return "", troupe.Fail("the server answered ", response.Status)
-		}
-		switch parts, location := strings.SplitN(url, "/", 4), response.Headers[i][1]; {
-		case strings.Contains(location, "://"):
-			url = location
-		case strings.HasPrefix(location, "/"):
-			url = strings.Join(parts[:min(3, len(parts))], "/") + location
-		default:
-			url = managed.Join(managed.Dir(url), location)
-		}
-	}
-	return "", troupe.Fail("too many redirects")
 }
 
 // withKeys returns the file's content as the task wants it. A key that changes moves to the end.

@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/builtin/internal/managed"
+	"github.com/troupe/troupe/builtin/internal/web"
 	troupe "github.com/troupe/troupe/sdk/go"
 )
 
 var unarchive = troupe.Plugin{
 	Name:  "unarchive",
-	Needs: managed.Needs(troupe.ControllerRead, troupe.VariablesGet, troupe.TargetAction, troupe.TargetNetwork),
+	Needs: managed.Needs(troupe.ControllerRead, troupe.VariablesGet, troupe.TargetNetwork),
 	Doc: troupe.Doc{
 		Summary: "Unpack a tar or zip archive on the host",
 		Description: "The host needs tar or unzip. The archive is unpacked only if dest differs from it. " +
@@ -50,8 +51,9 @@ type unpacking struct {
 	// archive is on the host, and scratch is empty until it is needed.
 	archive, dest, scratch string
 	// tool is the path of tar or unzip.
-	tool, handler string
-	gnu, root     bool
+	tool, handler  string
+	gnu, root      bool
+	removeDownload func()
 }
 
 // A verdict says what an archive holds and whether dest differs from it.
@@ -75,24 +77,20 @@ func runUnarchive(r *troupe.Request) (*troupe.Map, error) {
 	case found[0] == nil || found[0].Type != "directory":
 		return nil, actionFailure("dest '", u.dest, "' must be an existing dir")
 	}
-	defer u.removeScratch()
-	if result, err := u.obtain(); result != nil || err != nil {
-		return result, err
+	defer u.cleanUp()
+	if err := u.obtain(); err != nil {
+		return nil, err
 	}
 	if err := u.identify(); err != nil {
 		return nil, err
 	}
 	if r.CheckMode && u.handler != zipHandler {
-		return skippedTar(), nil
+		return troupe.MapOf("skipped", true, "failed", false, "msg", "remote module (ansible.legacy.unarchive) does not support check mode when using gtar"), nil
 	}
 	result := troupe.MapOf("changed", false, "handler", u.handler, "dest", r.Args.At("dest"), "src", u.archive)
 	err = u.converge(result)
 	folder, _ := r.Target().Stat(u.dest, troupe.Stating{})
 	return managed.Describe(result, folder), err
-}
-
-func skippedTar() *troupe.Map {
-	return troupe.MapOf("skipped", true, "failed", false, "msg", "remote module (ansible.legacy.unarchive) does not support check mode when using gtar")
 }
 
 func (u *unpacking) makeScratch() (err error) {
@@ -102,7 +100,10 @@ func (u *unpacking) makeScratch() (err error) {
 	return err
 }
 
-func (u *unpacking) removeScratch() {
+func (u *unpacking) cleanUp() {
+	if u.removeDownload != nil {
+		u.removeDownload()
+	}
 	if u.scratch != "" {
 		if _, err := managed.Shell(u.r, "cannot remove "+u.scratch, `rm -rf "$1" 2>/dev/null || { chmod -R u+rwx "$1" && rm -rf "$1"; }`, u.scratch); err != nil {
 			u.r.Warn(err.Error())
@@ -110,35 +111,24 @@ func (u *unpacking) removeScratch() {
 	}
 }
 
-// obtain brings the archive to the host. It returns a result if that is the end of the task.
-func (u *unpacking) obtain() (*troupe.Map, error) {
+// obtain brings the archive to the host.
+func (u *unpacking) obtain() (err error) {
 	src := u.r.Args.String("src")
-	if !u.r.Args.Bool("remote_src") && u.r.Args.At("copy") != false {
-		return nil, u.upload(src)
-	}
-	if !strings.Contains(src, "://") {
-		expanded, err := u.r.Target().Expand(src)
-		if err == nil {
-			u.archive = expanded[0]
-		}
-		return nil, err
-	}
-	address, _, _ := strings.Cut(src, "?")
 	switch {
-	case u.r.CheckMode && strings.HasSuffix(address, ".zip"):
-		return troupe.MapOf("changed", true, "handler", zipHandler, "dest", u.dest, "src", src), nil
-	case u.r.CheckMode:
-		return skippedTar(), nil
+	case !u.r.Args.Bool("remote_src") && u.r.Args.At("copy") != false:
+		return u.upload(src)
+	case strings.Contains(src, "://"):
+		u.archive, u.removeDownload, err = web.Download(u.r, src, !u.r.Args.Bool("validate_certs"))
+		if err != nil {
+			u.removeDownload = nil
+		}
+		return err
 	}
-	if err := u.makeScratch(); err != nil {
-		return nil, err
+	expanded, err := u.r.Target().Expand(src)
+	if err == nil {
+		u.archive = expanded[0]
 	}
-	u.archive = u.scratch + "/archive"
-	download, err := u.r.RunAction("ansible.builtin.get_url", troupe.MapOf("url", src, "dest", u.archive, "validate_certs", u.r.Args.At("validate_certs")))
-	if err == nil && download.Bool("failed") {
-		err = troupe.Fail("Failure downloading ", src, ", ", download.At("msg"), " ", download.String("response"))
-	}
-	return nil, err
+	return err
 }
 
 func (u *unpacking) upload(src string) error {
