@@ -9,7 +9,10 @@ import (
 func (u *unpacking) tarCommand(operation, folder string, newer []string) []string {
 	args := u.r.Args
 	argv := []string{u.tool, "--" + operation, "-C", folder}
-	if !u.gnu {
+	if u.gnu {
+		// It reads escapes in a folder's name.
+		argv[3] = strings.ReplaceAll(folder, `\`, `\\`)
+	} else {
 		argv[1] = "-x"
 		if operation == "list" {
 			argv[1] = "-t"

@@ -90,3 +90,13 @@ func (p *Pool) warn(message string) {
 		p.options.Warn(message)
 	}
 }
+
+// RoundTrips counts the requests made so far to all targets.
+func (p *Pool) RoundTrips() (count int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, h := range p.hosts {
+		count += int(h.requests.Load())
+	}
+	return count
+}
