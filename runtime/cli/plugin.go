@@ -16,7 +16,7 @@ func pluginCommand() *cli.Command {
 		Name: "plugin", Usage: "list, write and trust plugins",
 		Subcommands: []*cli.Command{
 			pluginListCommand(),
-			pluginNewCommand(), pluginPackCommand(), pluginInspectCommand(), pluginVerifyCommand(),
+			pluginNewCommand(), pluginPackCommand(), pluginInspectCommand(), pluginCallCommand(), pluginVerifyCommand(),
 		},
 	}
 }

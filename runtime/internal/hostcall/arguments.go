@@ -56,12 +56,13 @@ func (c *invocation) checkArguments() error {
 		}
 		return path
 	})
-	c.args = checked.Args
+	c.args, c.secrets = checked.Args, checked.NoLogValues
 	for _, warning := range checked.Warnings {
 		c.warn(warning)
 	}
 	if c.isAction() {
 		c.outcome.NoLogValues = append(c.outcome.NoLogValues, checked.NoLogValues...)
+		c.secrets = c.outcome.NoLogValues
 		if c.plugin.Spec().UsesTarget() && c.plugin.Subject() == nil {
 			c.outcome.Invocation = value.MapOf("module_args", argspec.Hide(value.Untrust(spec.Complete(c.args)), checked.NoLogValues))
 		}

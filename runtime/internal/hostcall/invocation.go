@@ -31,6 +31,8 @@ type invocation struct {
 	// name is the plugin as written, and args are what it was given, with unrendered ones raw.
 	name string
 	args *value.Map
+	// secrets are the values of its no_log options, and of those of the actions that ran it.
+	secrets []string
 	// request is what the guest is sent. Fields may be added until it runs.
 	request *value.Map
 	// outcome collects an action's effects, and is nil for other kinds.
@@ -102,7 +104,7 @@ func (c *invocation) run() (any, error) {
 		if unreachable, ok := errors.AsType[*target.Unreachable](err); ok {
 			return nil, unreachable
 		}
-		return nil, err
+		return nil, c.detailed(err)
 	}
 	reply, err := decodeMessage(encoded, c.plugin.Kind() == plugins.Lookup && c.plugin.Spec().AcceptsUndefined)
 	if err != nil {

@@ -39,6 +39,8 @@ type Options struct {
 	Emit event.Sink
 	// Audit, if set, hears of every host call that needs a capability, from any goroutine.
 	Audit func(Access)
+	// Trace emits each host call with its response.
+	Trace bool
 	// Protected are files and folders that no stranger's plugin may write to, whatever its grant:
 	// the lock file, plugin folders and the compilation cache.
 	Protected []string

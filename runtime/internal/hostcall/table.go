@@ -107,6 +107,7 @@ func (c *invocation) answer(ctx context.Context, op string, encoded []byte) ([]b
 	if err == nil {
 		response, err = c.dispatch(op, m)
 	}
+	c.trace(op, m, response, err)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

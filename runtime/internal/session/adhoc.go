@@ -18,8 +18,11 @@ func (s *Session) adhocPlaybook() (*playbook.Playbook, error) {
 			args = parsed
 		}
 	}
+	if given.Data != nil {
+		args = given.Data
+	}
 	plugin, known := s.Plugins.Find(plugins.Action, given.Module)
-	if known && plugin.Spec().FreeForm == plugins.FreeFormCommand && given.Args == "" && !s.ListHosts {
+	if known && plugin.Spec().FreeForm == plugins.FreeFormCommand && given.Args == "" && given.Data == nil && !s.ListHosts {
 		return nil, &StatusError{StatusOptions, fmt.Errorf("no argument passed to %s module", given.Module)}
 	}
 	task := value.MapOf(given.Module, args)

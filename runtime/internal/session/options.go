@@ -7,6 +7,7 @@ import (
 	"github.com/troupe/troupe/runtime/internal/config"
 	"github.com/troupe/troupe/runtime/internal/event"
 	"github.com/troupe/troupe/runtime/internal/report"
+	"github.com/troupe/troupe/runtime/internal/value"
 	"github.com/troupe/troupe/runtime/internal/vault"
 )
 
@@ -38,6 +39,8 @@ type Options struct {
 	// Compiler is the command line of a program that compiles strangers' modules; see plugins.Options.
 	Compiler []string
 
+	// TraceCalls prints each host call of a plugin, and what the plugin wrote to stderr.
+	TraceCalls bool
 	// Live prints commands' output as it arrives.
 	Live bool
 
@@ -55,6 +58,8 @@ type Adhoc struct {
 	Pattern, Module string
 	// Args are key=value text, free form or JSON.
 	Args string
+	// Data, if not nil, are the arguments in place of Args. They hold no templates.
+	Data *value.Map
 	// Async is -B, and Poll is -P.
 	Async, Poll int
 	// Tree is a folder that gets each host's result as a file.

@@ -35,6 +35,11 @@ func (s *Session) run(ctx context.Context) (int, error) {
 	if err := s.Open(ctx); err != nil {
 		return 0, err
 	}
+	return s.Play(ctx)
+}
+
+// Play runs the playbooks or the ad hoc task of an open session, and returns the exit status.
+func (s *Session) Play(ctx context.Context) (int, error) {
 	if err := s.checkHosts(); err != nil {
 		return 0, err
 	}

@@ -78,6 +78,7 @@ func (s *Session) Open(ctx context.Context) error {
 	})
 	python := pymodule.NewFinder(s.Files, s.Config)
 	calls := hostcall.Options{Plugins: s.Plugins, Config: s.Config, Files: s.Files, Jinja: s.Jinja, Python: python, Emit: s.Emit}
+	calls.Trace = s.TraceCalls
 	pool := target.PoolOptions{Warn: func(message string) { s.Warn(errors.New(message)) }}
 	run := engine.Options{
 		Config: s.Config, Jinja: s.Jinja, Emit: s.Emit, Secret: s.out.secret,

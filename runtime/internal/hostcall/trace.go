@@ -1,0 +1,56 @@
+package hostcall
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/argspec"
+	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// trace shows a host call and its response, if Options.Trace says so. m is nil if it was not valid.
+func (c *invocation) trace(op string, m *message, response any, err error) {
+	if !c.runner.options.Trace || c.task.NoLog {
+		return
+	}
+	sent := withData{value: value.NewMap(0)}
+	if m != nil {
+		if sent.data = m.data; m.fields != nil {
+			sent.value = m.fields
+		}
+	}
+	outcome := "ok " + c.shown(response)
+	if err != nil {
+		outcome = codeOf(err) + ": " + value.Str(c.hide(describe(err)))
+	}
+	c.emit(event.Message{Text: fmt.Sprintf("%s > %.60s %s\n%[1]s < %[4]s", c.plugin.FullName(), op, c.shown(sent), outcome)})
+}
+
+// shown gives only the size of data, which may be large, binary or secret.
+func (c *invocation) shown(v any) string {
+	var size string
+	if raw, ok := v.(withData); ok {
+		if v = raw.value; len(raw.data) > 0 {
+			size = fmt.Sprintf(" + %d bytes", len(raw.data))
+		}
+	}
+	if texts, ok := v.([]string); ok {
+		v = value.Strings(texts)
+	}
+	text, _ := appendValue(nil, c.hide(v), 0)
+	return string(text) + size
+}
+
+func (c *invocation) hide(v any) any { return argspec.Hide(v, c.secrets) }
+
+// detailed adds to a plugin's fault where it was and what it wrote to stderr.
+func (c *invocation) detailed(err error) error {
+	fault, ok := errors.AsType[*plugins.Fault](err)
+	if !ok {
+		return err
+	}
+	safe := plugins.Fault{Trace: fault.Trace, Stderr: value.Str(c.hide(fault.Stderr))}
+	return fmt.Errorf("%w%s", err, safe.Detail())
+}
