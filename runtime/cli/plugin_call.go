@@ -36,6 +36,7 @@ func pluginCallCommand() *cli.Command {
 				return err
 			}
 			options.TraceCalls, options.Config.StdoutCallback = true, "minimal"
+			options.Config.UnparsedWarning = options.Config.UnparsedWarning && c.IsSet("inventory")
 			return withSession(c, options, func(s *session.Session) error { return callPlugin(c, s) })
 		},
 	}

@@ -43,6 +43,9 @@ type invocation struct {
 	// startedActions counts the calls of action.start.
 	startedActions int
 
+	// depth counts the plugins that this one runs inside.
+	depth int
+
 	// op is the host call under way, and lastError the latest that the guest was told of.
 	op        string
 	lastError error
@@ -54,7 +57,8 @@ type invocation struct {
 	onTarget targetState
 }
 
-type nestingKey struct{}
+// runningKey finds the innermost invocation in the context of a plugin's call.
+type runningKey struct{}
 
 func (c *invocation) isAction() bool { return c.outcome != nil }
 
@@ -85,8 +89,10 @@ func (c *invocation) emit(e event.Event) {
 // run sends the request and returns the value of the reply. An error that the guest replied with is
 // a *replyError.
 func (c *invocation) run() (any, error) {
-	depth, _ := c.ctx.Value(nestingKey{}).(int)
-	if depth >= maxNesting {
+	if outer, nested := c.ctx.Value(runningKey{}).(*invocation); nested {
+		c.depth = outer.depth + 1
+	}
+	if c.depth >= maxNesting {
 		return nil, fmt.Errorf("plugin %s: plugins are nested more than %d deep", c.plugin.FullName(), maxNesting)
 	}
 	request, err := appendValue(make([]byte, 0, 512), c.request, 0)
@@ -99,7 +105,7 @@ func (c *invocation) run() (any, error) {
 		}
 		c.cleanups, c.blobs = nil, nil
 	}()
-	encoded, err := c.plugin.Call(context.WithValue(c.ctx, nestingKey{}, depth+1), request, c.answer)
+	encoded, err := c.plugin.Call(context.WithValue(c.ctx, runningKey{}, c), request, c.answer)
 	if err != nil {
 		if unreachable, ok := errors.AsType[*target.Unreachable](err); ok {
 			return nil, unreachable

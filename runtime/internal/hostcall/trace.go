@@ -1,8 +1,10 @@
 package hostcall
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/troupe/troupe/plugins"
 	"github.com/troupe/troupe/runtime/internal/argspec"
@@ -44,6 +46,19 @@ func (c *invocation) shown(v any) string {
 }
 
 func (c *invocation) hide(v any) any { return argspec.Hide(v, c.secrets) }
+
+// ShowStderr is the plugins.Options.Log for plugins that a Runner calls. It honours no_log.
+func ShowStderr(ctx context.Context, plugin *plugins.Plugin, text string) {
+	c, running := ctx.Value(runningKey{}).(*invocation)
+	if !running || c.task.NoLog {
+		return
+	}
+	shown := event.Message{Text: plugin.FullName() + ": " + strings.TrimRight(value.Str(c.hide(text)), "\n"), Verbosity: 3}
+	if c.runner.options.Trace {
+		shown.Verbosity = 0
+	}
+	c.emit(shown)
+}
 
 // detailed adds to a plugin's fault where it was and what it wrote to stderr.
 func (c *invocation) detailed(err error) error {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
 	"time"
 
 	"github.com/troupe/troupe/builtin"
@@ -119,9 +118,7 @@ func (s *Session) promptPlugin(ctx context.Context, text string, echo bool, wait
 func (s *Session) OpenPlugins() (err error) {
 	options := plugins.Options{
 		Builtins: builtin.Bundles(), Replacements: s.Replacements, CacheDir: plugins.DefaultCacheDir(), Compiler: s.Compiler,
-		Log: func(_ context.Context, plugin *plugins.Plugin, text string) {
-			s.Emit(event.Message{Text: plugin.FullName() + ": " + strings.TrimRight(text, "\n"), Verbosity: 3})
-		},
+		Log: hostcall.ShowStderr,
 	}
 	if terminal.Of(s.Stderr) != nil {
 		options.Compiling = func(module string) { s.out.note("troupe: compiling " + module + " for this machine, once") }
