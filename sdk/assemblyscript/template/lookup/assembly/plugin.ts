@@ -1,0 +1,12 @@
+import { Kind, Request, Result, Value, fail, ok } from "troupe-sdk";
+
+export function run(request: Request): Result<Value[]> {
+  const greeting = request.args.get("greeting").text;
+  const greetings: Value[] = [];
+  for (let i = 0; i < request.terms.length; i++) {
+    const term = request.terms[i];
+    if (term.kind != Kind.String) return fail<Value[]>(`term ${i + 1} must be a string`, "invalid");
+    greetings.push(Value.of(`${greeting}, ${term.text}!`));
+  }
+  return ok(greetings);
+}
