@@ -78,10 +78,14 @@ func (p *Plugin) Check(capability Capability, resource string) error {
 func (p *Plugin) CheckGrant(capability Capability, resource string) error {
 	options := &p.module.host.options
 	switch {
-	case !p.Builtin() && (options.Grant == nil || !options.Grant(p, capability, resource)):
-		return p.denied(capability, resource, "the operator has not granted it")
 	case options.Policy != nil && !options.Policy(p, capability, resource):
 		return p.denied(capability, resource, "the run's policy forbids it")
+	case !p.Builtin() && (options.Grant == nil || !options.Grant(p, capability, resource)):
+		reason := "the operator has not granted it"
+		if options.Advice != nil {
+			reason += "; " + options.Advice(p, capability, resource)
+		}
+		return p.denied(capability, resource, reason)
 	}
 	return nil
 }

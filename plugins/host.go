@@ -31,6 +31,11 @@ type Options struct {
 	// Grant is the operator's consent, and Policy caps the whole run. Without a
 	// Grant only built-ins have capabilities; without a Policy there is no cap.
 	Grant, Policy Rule
+	// Advice, if set, says how the operator could grant what Grant has refused.
+	Advice func(plugin *Plugin, capability Capability, resource string) string
+	// Readable may refuse a module's file before it is read, and Accept the module before it is added.
+	Readable func(file string) error
+	Accept   func(manifest *Manifest, sha256 string, file string) error
 	// Limits may change a module's limits. It is called once for each.
 	Limits func(manifest *Manifest, defaults Limits) Limits
 	// Log receives what a guest wrote to stderr, when its call has ended.

@@ -147,11 +147,26 @@ func (h *Host) LoadDir(dir string) error {
 
 // LoadFile adds the plugins of one module. Loading the same bytes again changes nothing.
 func (h *Host) LoadFile(file string) error {
+	if h.options.Readable != nil {
+		if err := h.options.Readable(file); err != nil {
+			return err
+		}
+	}
 	wasm, err := readModuleFile(file)
 	if err != nil {
 		return err
 	}
+	return h.LoadBytes(wasm, file)
+}
+
+// LoadBytes is LoadFile for a module that has been read. file names it in errors.
+func (h *Host) LoadBytes(wasm []byte, file string) error {
 	m, err := h.readModule(wasm, false)
+	if err == nil && h.options.Accept != nil {
+		if err = h.options.Accept(m.manifest, m.digest, file); err != nil {
+			err = m.refused(err)
+		}
+	}
 	if err == nil {
 		m.file = file
 		err = h.addThirdParty(m)

@@ -9,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/troupe/troupe/runtime/internal/config"
 	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/policy"
 	"github.com/troupe/troupe/runtime/internal/report"
 	"github.com/troupe/troupe/runtime/internal/session"
 	"github.com/troupe/troupe/runtime/internal/vault"
@@ -47,11 +49,21 @@ type Options struct {
 	// place of the built-in of its kind and name, and is granted all that it asks for.
 	Replacements [][]byte
 
+	// Policy is the text of a policy file, such as Sandbox, which caps what the run may do on this
+	// machine. Empty means no cap. Its memory limit is compared with that of the whole process.
+	Policy string
+	// Audit, if not nil, gets a JSON line for each host call of a plugin.
+	Audit io.Writer
+
 	// Stdout and Stderr get the text that the command would print. Nil discards it.
 	Stdout, Stderr io.Writer
 	// Events, if not nil, hears each event in order, one at a time. The run waits for it.
 	Events func(Event)
 }
+
+// Sandbox is the Policy for a playbook that you do not trust: it reads only its own folder, and
+// reaches only the inventory's hosts, by SSH.
+const Sandbox = policy.Sandbox
 
 // Event is something that happened in a run. Whatever is secret in it has been hidden.
 type Event struct {
@@ -104,7 +116,16 @@ func (o Options) session() (session.Options, error) {
 	if len(o.Playbooks) == 0 || o.Forks < 0 {
 		return session.Options{}, errors.New("a run needs a playbook, and Forks must not be negative")
 	}
-	cfg, err := config.Load(func(name string) (string, bool) {
+	load := config.Load
+	var limits *policy.Policy
+	if o.Policy != "" {
+		var err error
+		if limits, err = policy.Parse([]byte(o.Policy)); err != nil {
+			return session.Options{}, fmt.Errorf("the policy: %w", err)
+		}
+		load = config.LoadDistrusting
+	}
+	cfg, err := load(func(name string) (string, bool) {
 		if text, ok := o.Settings[name]; ok {
 			return text, true
 		}
@@ -125,6 +146,7 @@ func (o Options) session() (session.Options, error) {
 		keys.Secrets = append(keys.Secrets, vault.Secret{ID: id, Password: o.VaultPasswords[id]})
 	}
 	settings := session.Options{
+		Policy: limits, Audit: o.Audit,
 		Config: cfg, Vault: keys, Playbooks: o.Playbooks, ExtraVars: o.ExtraVars, Limit: o.Limit, Check: o.Check,
 		PluginPath: o.PluginPath, Replacements: o.Replacements, Stdout: cmp.Or(o.Stdout, io.Discard), Stderr: cmp.Or(o.Stderr, io.Discard),
 	}

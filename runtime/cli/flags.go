@@ -52,7 +52,7 @@ func projectFlags() []cli.Flag {
 		listFlag("extra-vars e", "set `VARS`: key=value, YAML, JSON or @FILE"),
 		toggle("flush-cache", "forget the cached facts of every host"),
 		pluginPathFlag(),
-	}, vaultFlags(), commonFlags())
+	}, policyFlags(), vaultFlags(), commonFlags())
 }
 
 // connectionFlags say how to reach hosts, and as whom.
@@ -90,7 +90,7 @@ func runFlags() []cli.Flag {
 
 // settings reads the configuration and lays the command's flags over it.
 func settings(c *cli.Context) (*config.Config, error) {
-	cfg, err := config.Load(os.LookupEnv)
+	cfg, err := loadConfig(c)
 	if err != nil {
 		return nil, optionsError("%w", err)
 	}
@@ -171,6 +171,9 @@ func sessionOptions(c *cli.Context) (session.Options, error) {
 		SyntaxCheck: c.Bool("syntax-check"), ListHosts: c.Bool("list-hosts"), ListTasks: c.Bool("list-tasks"), ListTags: c.Bool("list-tags"),
 		PluginPath: c.StringSlice("plugin-path"), Live: c.Bool("live"),
 		Stdin: c.App.Reader, Stdout: c.App.Writer, Stderr: c.App.ErrWriter,
+	}
+	if err := applyPolicy(c, &options); err != nil {
+		return options, err
 	}
 	if self, err := os.Executable(); err == nil {
 		options.Compiler = []string{self, compileCommand}

@@ -49,6 +49,9 @@ func readSecret(c *cli.Context, path string, args ...string) ([]byte, error) {
 		data, err := os.ReadFile(path)
 		return bytes.TrimPrefix(data, []byte("\uFEFF")), err
 	}
+	if err := checkScript(c, path); err != nil {
+		return nil, err
+	}
 	script := exec.CommandContext(c.Context, path, args...)
 	script.Stdin, script.Stderr = c.App.Reader, c.App.ErrWriter
 	data, err := script.Output()

@@ -17,6 +17,8 @@ func pluginCommand() *cli.Command {
 		Subcommands: []*cli.Command{
 			pluginListCommand(),
 			pluginNewCommand(), pluginPackCommand(), pluginInspectCommand(), pluginCallCommand(), pluginVerifyCommand(),
+			pluginAddCommand(),
+			pluginRemoveCommand(),
 		},
 	}
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/troupe/troupe/runtime/internal/value"
 )
 
-func connectionDefaults(cfg *config.Config, dir string) target.Settings {
+// ConnectionDefaults are the settings that keywords and variables are laid over.
+func ConnectionDefaults(cfg *config.Config, dir string) target.Settings {
 	return target.Settings{
 		Login: target.Login{
 			Connection: cfg.Connection, Shell: cfg.Executable, Dir: dir,
@@ -87,6 +88,9 @@ func (x *execution) connectionVariable(name string) (any, error) {
 
 func (x *execution) target(given target.Keywords) (*target.Target, error) {
 	settings, err := target.ResolveSettings(x.defaults, given, x.call.Host, x.connectionVariable)
+	if err == nil && x.Admit != nil {
+		settings, err = x.Admit(settings)
+	}
 	if err != nil {
 		return nil, err
 	}

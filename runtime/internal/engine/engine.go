@@ -33,6 +33,8 @@ type Options struct {
 	Jinja   *jinja.Environment
 	Runner  *hostcall.Runner
 	Targets *target.Pool
+	// Admit, if set, may refuse or narrow the settings by which a task reaches its target.
+	Admit func(target.Settings) (target.Settings, error)
 	// Emit is called from many goroutines.
 	Emit event.Sink
 	// Ask puts a question to the operator. It is nil where there is no terminal.

@@ -39,7 +39,7 @@ func (r *round) execution(h *host) *execution {
 	}
 	x := &execution{round: r, host: h, scope: scope}
 	x.call = hostcall.Task{
-		Host: h.name, Name: value.Str(r.task.Action.Name), Origin: r.task.Origin, Verbosity: r.Config.Verbosity, Emit: r.Emit,
+		Host: h.name, Title: r.task.Name, Name: value.Str(r.task.Action.Name), Origin: r.task.Origin, Verbosity: r.Config.Verbosity, Emit: r.Emit,
 		SearchPath: r.searchPath, PlaybookDir: r.source.Dir, Collections: r.task.Collections,
 	}
 	x.refresh(r.ctx)

@@ -228,7 +228,7 @@ func (e *Engine) runPlay(ctx context.Context, source *playbook.Play) (verdict, e
 func (b *batch) run(ctx context.Context, names []string) error {
 	b.ctx, b.abort = context.WithCancelCause(ctx)
 	defer b.abort(nil)
-	b.defaults, b.lockstep = connectionDefaults(b.Config, b.source.Dir), b.strategy == "linear"
+	b.defaults, b.lockstep = ConnectionDefaults(b.Config, b.source.Dir), b.strategy == "linear"
 	b.handlers.add(b.source.Handlers)
 	b.Emit(event.PlayStart{Name: b.name, Pattern: b.pattern, Hosts: names, CheckMode: b.Check})
 

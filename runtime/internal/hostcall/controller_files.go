@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/realpath"
 	"github.com/troupe/troupe/runtime/internal/value"
 	"github.com/troupe/troupe/runtime/internal/vault"
 )
@@ -129,7 +130,7 @@ func (c *invocation) listFolder(m *message) (any, error) {
 		if err != nil {
 			return err
 		}
-		above = append(slices.Clip(above), realPath(folder))
+		above = append(slices.Clip(above), realpath.Of(folder))
 		for _, entry := range entries {
 			path, through := folder+"/"+entry.Name(), follow && entry.Type() == fs.ModeSymlink
 			if through {
@@ -138,7 +139,7 @@ func (c *invocation) listFolder(m *message) (any, error) {
 				}
 				// A link that dangles, or that leads back up, stays a link.
 				_, err := os.Stat(path)
-				through = err == nil && !slices.Contains(above, realPath(path))
+				through = err == nil && !slices.Contains(above, realpath.Of(path))
 			}
 			file, err := describeFile(path, prefix+entry.Name(), through)
 			if file != nil {
@@ -223,7 +224,7 @@ func (c *invocation) openFile(m *message) (any, error) {
 
 func (c *invocation) writeFile(m *message) (any, error) {
 	// The file that was checked is the one that a link leads to.
-	path, exclusive := realPath(m.required("path")), m.flag("exclusive")
+	path, exclusive := realpath.Of(m.required("path")), m.flag("exclusive")
 	mode, folderMode := fs.FileMode(cmp.Or(m.integer("mode"), 0o666)), fs.FileMode(cmp.Or(m.integer("folder_mode"), 0o777))
 	content, err := c.content(m)
 	if err != nil {

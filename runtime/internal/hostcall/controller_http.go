@@ -17,6 +17,7 @@ import (
 	"syscall"
 
 	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/grant"
 	"github.com/troupe/troupe/runtime/internal/value"
 )
 
@@ -102,7 +103,8 @@ func (c *invocation) httpClient(m *message) (*http.Client, error) {
 	dialer := &net.Dialer{Timeout: timeout, Control: c.checkAddress}
 	transport := &http.Transport{DialContext: dialer.DialContext, TLSClientConfig: security,
 		TLSHandshakeTimeout: timeout, ResponseHeaderTimeout: timeout, DisableKeepAlives: true}
-	if !m.flag("no_proxy") {
+	// A proxy resolves names out of our sight, so using one takes a grant of its own.
+	if !m.flag("no_proxy") && c.ask((*plugins.Plugin).CheckGrant, plugins.ControllerEnvironment, "https_proxy") == nil {
 		transport.Proxy = http.ProxyFromEnvironment
 	}
 	stay, dropped := m.flag("no_redirects"), m.texts("unredirected_headers")
@@ -124,11 +126,8 @@ func (c *invocation) checkAddress(_, address string, _ syscall.RawConn) error {
 	if err != nil {
 		return err
 	}
-	if ip := resolved.Addr().Unmap(); ip.IsGlobalUnicast() && !ip.IsPrivate() && !sharedAddresses.Contains(ip) {
+	if grant.IsPublic(resolved.Addr()) {
 		return nil
 	}
-	return c.decide(plugins.ControllerNetwork, address)
+	return c.check(plugins.ControllerNetwork, address)
 }
-
-// sharedAddresses is the carrier-grade range, which clouds and VPNs use as a private one.
-var sharedAddresses = netip.MustParsePrefix("100.64.0.0/10")

@@ -1,11 +1,16 @@
 package hostcall
 
 import (
+	"cmp"
+	"net"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/grant"
+	"github.com/troupe/troupe/runtime/internal/realpath"
+	"github.com/troupe/troupe/runtime/internal/value"
 )
 
 // controllerTwin is what a capability on the target amounts to where the target is the controller.
@@ -18,12 +23,18 @@ var controllerTwin = map[plugins.Capability]plugins.Capability{
 
 // check returns an error unless the plugin, and each stranger that steers it, may use a capability.
 func (c *invocation) check(capability plugins.Capability, resource string) error {
-	err := c.decide(capability, resource)
-	if audit := c.runner.options.Audit; audit != nil {
-		audit(Access{Plugin: c.plugin.FullName(), Call: c.op, Host: c.task.Host, Origin: c.task.Origin,
-			Capability: capability, Allowed: err == nil})
+	return c.audited(capability, c.decide(capability, resource))
+}
+
+// audited records a decision, and returns its denial or else the failure to record it.
+func (c *invocation) audited(capability plugins.Capability, denial error) error {
+	audit := c.runner.options.Audit
+	if audit == nil {
+		return denial
 	}
-	return err
+	title, _ := value.Text(c.task.Title)
+	return cmp.Or(denial, audit(Access{Plugin: c.plugin.FullName(), Task: cmp.Or(title, c.task.Name), Call: c.op,
+		Host: c.task.Host, Origin: c.task.Origin, Capability: capability, Allowed: denial == nil}))
 }
 
 func (c *invocation) decide(capability plugins.Capability, resource string) error {
@@ -45,7 +56,25 @@ func (c *invocation) decide(capability plugins.Capability, resource string) erro
 		resource = "/bin/sh" // which runs every command, and so must be what is granted
 	}
 	// The manifest need not foresee a local target; the operator must.
-	return c.ask((*plugins.Plugin).CheckGrant, twin, resource)
+	if err := c.ask((*plugins.Plugin).CheckGrant, twin, resource); err != nil || twin != plugins.ControllerNetwork {
+		return err
+	}
+	return c.checkResolved(resource)
+}
+
+// checkResolved stands in for checkAddress where a program on the controller makes the connection.
+func (c *invocation) checkResolved(endpoint string) error {
+	host, port, err := net.SplitHostPort(endpoint)
+	if err != nil || !c.confined() {
+		return nil
+	}
+	addresses, err := net.DefaultResolver.LookupNetIP(c.ctx, "ip", host)
+	for _, address := range addresses {
+		if !grant.IsPublic(address) {
+			err = cmp.Or(err, c.ask((*plugins.Plugin).CheckGrant, plugins.ControllerNetwork, net.JoinHostPort(address.Unmap().String(), port)))
+		}
+	}
+	return err
 }
 
 func isPath(capability plugins.Capability) bool {
@@ -59,7 +88,7 @@ func (c *invocation) ask(rule question, capability plugins.Capability, resource 
 	if isPath(capability) && resource != "" {
 		// A write may replace a link instead of following it, so the link's own place counts too.
 		if folder, name := filepath.Split(resource); capability == plugins.ControllerWrite && c.confined() {
-			if err := c.askAll(rule, capability, filepath.Join(realPath(folder), name)); err != nil {
+			if err := c.askAll(rule, capability, filepath.Join(realpath.Of(folder), name)); err != nil {
 				return err
 			}
 		}
@@ -92,7 +121,7 @@ func (c *invocation) confined() bool { return !c.trusted() || c.runner.options.P
 // checkedPath is the form of a path that grants are compared with, and so the one to open.
 func (c *invocation) checkedPath(path string) string {
 	if c.confined() {
-		return realPath(path)
+		return realpath.Of(path)
 	}
 	return path
 }
@@ -108,15 +137,11 @@ func (c *invocation) strangers() []*plugins.Plugin {
 // protects reports whether writing to a real path could change which code runs, or with what rights.
 // A folder above a protected one counts, since it could be replaced whole.
 func (r *Runner) protects(path string) bool {
-	if strings.EqualFold(filepath.Ext(path), ".wasm") || filepath.Base(path) == "troupe.lock" {
+	if strings.EqualFold(filepath.Ext(path), ".wasm") || slices.Contains([]string{"troupe.lock", "ansible.cfg"}, strings.ToLower(filepath.Base(path))) {
 		return true
 	}
 	return slices.ContainsFunc(r.options.Protected, func(protected string) bool {
-		protected = realPath(protected)
-		return within(path, protected) || within(protected, path)
+		protected = realpath.Of(protected)
+		return realpath.Within(path, protected) || realpath.Within(protected, path)
 	})
-}
-
-func within(path, folder string) bool {
-	return strings.HasPrefix(path+"/", strings.TrimSuffix(folder, "/")+"/")
 }

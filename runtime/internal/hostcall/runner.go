@@ -37,8 +37,9 @@ type Options struct {
 	Prompt func(ctx context.Context, text string, echo bool, wait time.Duration) (string, error)
 	// Emit hears warnings and messages of tasks that have no Emit of their own, from any goroutine.
 	Emit event.Sink
-	// Audit, if set, hears of every host call that needs a capability, from any goroutine.
-	Audit func(Access)
+	// Audit, if set, hears of every host call before it is made, and of each further check that a
+	// call leads to, from any goroutine. Its error refuses the call.
+	Audit func(Access) error
 	// Trace emits each host call with its response.
 	Trace bool
 	// Protected are files and folders that no stranger's plugin may write to, whatever its grant:
@@ -57,10 +58,10 @@ type Inventory interface {
 
 // Access is one check of a capability.
 type Access struct {
-	Plugin, Call, Host string
-	Origin             value.Origin
-	Capability         plugins.Capability
-	Allowed            bool
+	Plugin, Task, Call, Host string
+	Origin                   value.Origin
+	Capability               plugins.Capability
+	Allowed                  bool
 }
 
 // Task is what the engine knows of one action on one host, for one item. For templates outside a
@@ -71,6 +72,8 @@ type Task struct {
 	// InventoryHost is the host whose task it is, if that is not Host.
 	InventoryHost string
 	Plugin        *plugins.Plugin
+	// Title is the task's name as written, or nil. Rendered, it could hold a secret.
+	Title any
 	// Name is the action as written.
 	Name string
 	// Args are rendered, with module_defaults, and without what is omitted. Those that the manifest
@@ -116,11 +119,13 @@ type Runner struct {
 	// attended counts the jobs that go on in the controller's background.
 	attended sync.WaitGroup
 	jobs     jobTable
+	// strangersJinja renders the text that a stranger supplied.
+	strangersJinja func() *jinja.Environment
 }
 
 // New returns a runner.
 func New(options Options) *Runner {
-	r := &Runner{options: options, calls: map[string]hostCall{}}
+	r := &Runner{options: options, calls: map[string]hostCall{}, strangersJinja: sync.OnceValue(newStrangersJinja)}
 	for _, family := range []map[string]hostCall{plainCalls(), regexCalls(), variableCalls(), templateCalls(),
 		actionCalls(), moduleCalls(), controllerFileCalls(), controllerProcessCalls(), targetCalls()} {
 		maps.Copy(r.calls, family)

@@ -130,7 +130,8 @@ func (c *invocation) answer(ctx context.Context, op string, encoded []byte) ([]b
 func (c *invocation) dispatch(op string, m *message) (any, error) {
 	call, known := c.runner.calls[op]
 	if !known {
-		return nil, errorf(codeUnsupported, "this troupe has no host call %.60q", op)
+		c.op = "unknown" // The name is the guest's own text.
+		return nil, c.audited("", errorf(codeUnsupported, "this troupe has no host call %.60q", op))
 	}
 	c.op = op
 	if err := c.admit(call, m); err != nil {
@@ -148,6 +149,10 @@ func (c *invocation) dispatch(op string, m *message) (any, error) {
 
 // admit decides whether the plugin may make a call.
 func (c *invocation) admit(call hostCall, m *message) error {
+	return c.audited(call.needs, c.refusal(call, m))
+}
+
+func (c *invocation) refusal(call hostCall, m *message) error {
 	if call.actionOnly && !c.isAction() {
 		return errorf(codeDenied, "plugin %s is denied %s: only an action can make that call", c.plugin.FullName(), c.op)
 	}
@@ -163,7 +168,7 @@ func (c *invocation) admit(call hostCall, m *message) error {
 	}
 	if call.needs != "" {
 		for _, resource := range resources {
-			if err := c.check(call.needs, resource); err != nil {
+			if err := c.decide(call.needs, resource); err != nil {
 				return err
 			}
 		}

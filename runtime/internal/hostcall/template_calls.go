@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/filters"
 	"github.com/troupe/troupe/runtime/internal/jinja"
 	"github.com/troupe/troupe/runtime/internal/value"
 )
@@ -129,12 +130,20 @@ func (c *invocation) withOwnRights(evaluate func(*jinja.Renderer) (any, error)) 
 		return evaluate(c.renderer)
 	}
 	granted := &grantedScope{c: c}
-	scope := jinja.Scope(granted)
-	if c.trusted() {
-		scope = c.renderer.Scope()
+	scope, environment := c.renderer.Scope(), c.runner.options.Jinja
+	if !c.trusted() {
+		scope, environment = granted, c.runner.strangersJinja()
 	}
-	result, err := evaluate(c.runner.options.Jinja.Renderer(c.ctx, scope, &templatePlugins{c.runner, c.task, c}))
+	result, err := evaluate(environment.Renderer(c.ctx, scope, &templatePlugins{c.runner, c.task, c}))
 	return result, cmp.Or(granted.err, err)
+}
+
+// newStrangersJinja returns an environment whose native filters see nothing of the controller.
+func newStrangersJinja() *jinja.Environment {
+	deny := func(string) error {
+		return errorf(codeDenied, "a plugin's own template is denied the controller's files and environment: use a lookup")
+	}
+	return jinja.NewEnvironment(jinja.Options{Filters: filters.All(filters.Options{Controller: filters.Guarded{CheckRead: deny, CheckEnvironment: deny}})})
 }
 
 func (c *invocation) evaluateText(m *message) (any, error) {

@@ -65,6 +65,11 @@ func (c *invocation) getSetting(m *message) (any, error) {
 	if m.has("plugin_type") {
 		setting, ok = settings.PluginSetting(m.text("plugin_type"), m.text("plugin_name"), name)
 	}
+	if variable, fromEnvironment := strings.CutPrefix(setting.Origin, "env: "); fromEnvironment {
+		if err := c.ask((*plugins.Plugin).CheckGrant, plugins.ControllerEnvironment, variable); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case !ok:
 		return nil, errorf(codeNotFound, "Unable to find setting %s", name)

@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -32,8 +34,15 @@ type Options struct {
 // is an error that errors.Is finds as fs.ErrNotExist.
 type Loader struct {
 	options Options
-	parsed  memo[fileVersion, any]
-	opened  memo[string, string]
+	// check, if set, may refuse a path.
+	check func(path string) error
+	*contents
+}
+
+// contents is what a loader shares with its confined views.
+type contents struct {
+	parsed memo[fileVersion, any]
+	opened memo[string, string]
 	// vaults has the paths whose text must not be shown in an error.
 	vaults sync.Map
 }
@@ -63,15 +72,39 @@ func New(options Options) *Loader {
 	if options.Warn == nil {
 		options.Warn = func(error) {}
 	}
-	return &Loader{options: options}
+	return &Loader{options: options, contents: &contents{}}
+}
+
+// Confined returns a view of the loader that touches only the paths that check accepts.
+func (l *Loader) Confined(check func(path string) error) *Loader {
+	return &Loader{options: l.options, check: check, contents: l.contents}
+}
+
+// Check returns the error of a path that the loader may not touch.
+func (l *Loader) Check(path string) error {
+	if l.check == nil {
+		return nil
+	}
+	return l.check(path)
 }
 
 // Stat follows links.
-func (l *Loader) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
+func (l *Loader) Stat(path string) (fs.FileInfo, error) {
+	if err := l.Check(path); err != nil {
+		return nil, err
+	}
+	return os.Stat(path)
+}
 
 // IsFile reports whether path exists and is not a folder.
 func (l *Loader) IsFile(path string) bool {
 	info, err := l.Stat(path)
+	// A YAML file that the policy hides would otherwise seem to be missing, for no reason.
+	if err != nil && l.check != nil && slices.Contains(l.options.Config.YAMLExtensions, filepath.Ext(path)) {
+		if denial := l.check(path); denial != nil {
+			l.options.Warn(denial)
+		}
+	}
 	return err == nil && !info.IsDir()
 }
 
@@ -82,10 +115,20 @@ func (l *Loader) IsDir(path string) bool {
 }
 
 // ReadDir lists a folder in order of name.
-func (l *Loader) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
+func (l *Loader) ReadDir(path string) ([]fs.DirEntry, error) {
+	if err := l.Check(path); err != nil {
+		return nil, err
+	}
+	return os.ReadDir(path)
+}
 
 // Open opens a file as it is stored, even if it is a vault.
-func (l *Loader) Open(path string) (*os.File, error) { return os.Open(path) }
+func (l *Loader) Open(path string) (*os.File, error) {
+	if err := l.Check(path); err != nil {
+		return nil, err
+	}
+	return os.Open(path)
+}
 
 // ReadRaw returns a file as it is stored, even if it is a vault.
 func (l *Loader) ReadRaw(path string) ([]byte, error) {

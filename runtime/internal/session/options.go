@@ -6,6 +6,7 @@ import (
 
 	"github.com/troupe/troupe/runtime/internal/config"
 	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/policy"
 	"github.com/troupe/troupe/runtime/internal/report"
 	"github.com/troupe/troupe/runtime/internal/value"
 	"github.com/troupe/troupe/runtime/internal/vault"
@@ -41,6 +42,13 @@ type Options struct {
 
 	// TraceCalls prints each host call of a plugin, and what the plugin wrote to stderr.
 	TraceCalls bool
+	// Policy, if not nil, caps the run. Config should then come from config.LoadDistrusting.
+	Policy *policy.Policy
+	// Audit, if not nil, gets a JSON line for each host call.
+	Audit io.Writer
+	// Protected are further files that no stranger's plugin may write to, and under a policy no plugin.
+	Protected []string
+
 	// Live prints commands' output as it arrives.
 	Live bool
 

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-multierror"
 
+	"github.com/troupe/troupe/plugins"
 	"github.com/troupe/troupe/runtime/internal/event"
 	"github.com/troupe/troupe/runtime/internal/inventory"
 	"github.com/troupe/troupe/runtime/internal/playbook"
@@ -19,7 +22,11 @@ import (
 // Run runs what options describe, reports every fault itself, and returns Ansible's exit status.
 func Run(ctx context.Context, options Options) int {
 	s := New(options)
+	ctx, endLimits := s.limit(ctx)
 	status, err := s.run(ctx)
+	if over := endLimits(); over != nil {
+		err = over
+	}
 	if err != nil {
 		status = s.Fail(err)
 	}
@@ -50,7 +57,9 @@ func (s *Session) Play(ctx context.Context) (int, error) {
 	if s.SyntaxCheck || s.ListHosts || s.ListTasks || s.ListTags {
 		return 0, s.list(ctx, books)
 	}
-	preload(books)
+	if err := preload(ctx, books); err != nil {
+		return 0, err
+	}
 	status := 0
 	for _, book := range books {
 		if status, err = s.Engine.Run(ctx, book); err == nil {
@@ -128,19 +137,35 @@ func (s *Session) LoadPlaybooks() ([]*playbook.Playbook, error) {
 	return books, nil
 }
 
-// preload starts loading the modules that the tasks name, while the first ones run.
-func preload(books []*playbook.Playbook) {
+// preload starts loading the modules that the tasks name. Built-ins load while the first tasks run.
+// A stranger's module is awaited, so that one that cannot run stops the run before it changes anything.
+func preload(ctx context.Context, books []*playbook.Playbook) error {
+	strangers := map[string]*plugins.Plugin{}
 	for _, book := range books {
 		for _, play := range book.Plays {
 			for _, section := range play.Sections {
 				playbook.Walk(section, func(t *playbook.Task) {
-					if t.Action.Plugin != nil {
-						t.Action.Plugin.Preload()
+					if plugin := t.Action.Plugin; plugin != nil {
+						if plugin.Preload(); !plugin.Builtin() {
+							strangers[plugin.File()] = plugin
+						}
 					}
 				})
 			}
 		}
 	}
+	var faults *multierror.Error
+	for _, file := range slices.Sorted(maps.Keys(strangers)) {
+		if err := strangers[file].Load(ctx); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			faults = multierror.Append(faults, fmt.Errorf("%s: %w", file, err))
+		}
+	}
+	if faults != nil {
+		return &StatusError{StatusParser, faults}
+	}
+	return nil
 }
 
 func (s *Session) writeRetryFile(book *playbook.Playbook) {
@@ -151,6 +176,10 @@ func (s *Session) writeRetryFile(book *playbook.Playbook) {
 	path := strings.TrimSuffix(book.Path, filepath.Ext(book.Path)) + ".retry"
 	if s.Config.RetryFilesPath != "" {
 		path = filepath.Join(s.Config.RetryFilesPath, filepath.Base(path))
+	}
+	if err := s.Policy.CheckWrite(path); err != nil {
+		s.Warn(err)
+		return
 	}
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(strings.Join(lost, "\n")+"\n"), 0o666)); err != nil {
 		s.Warn(fmt.Errorf("could not create the retry file: %w", err))

@@ -18,6 +18,7 @@ import (
 	"github.com/troupe/troupe/runtime/internal/inventory"
 	"github.com/troupe/troupe/runtime/internal/jinja"
 	"github.com/troupe/troupe/runtime/internal/loader"
+	"github.com/troupe/troupe/runtime/internal/lockfile"
 	"github.com/troupe/troupe/runtime/internal/playbook"
 	"github.com/troupe/troupe/runtime/internal/pymodule"
 	"github.com/troupe/troupe/runtime/internal/target"
@@ -38,7 +39,10 @@ type Session struct {
 	Vars    *vars.Store
 	Engine  *engine.Engine
 
-	out *output
+	// operatorFiles is Files, and under a policy also reads what the command line names.
+	operatorFiles *loader.Loader
+	lock          *lockfile.File
+	out           *output
 	// prompter is nil without a terminal.
 	prompter *terminal.Prompter
 }
@@ -47,6 +51,7 @@ type Session struct {
 func New(options Options) *Session {
 	s := &Session{Options: options}
 	s.Files = loader.New(loader.Options{Config: s.Config, Vault: s.Vault, Warn: s.Warn})
+	s.confineFiles()
 	s.out = newOutput(s)
 	if in := terminal.Of(s.Stdin); in != nil {
 		s.prompter = &terminal.Prompter{In: in, Out: s.Stdout, Hold: s.out.hold}
@@ -69,7 +74,7 @@ func (s *Session) Open(ctx context.Context) error {
 		return err
 	}
 	s.Jinja = jinja.NewEnvironment(jinja.Options{
-		Filters: filters.All(filters.Options{}), AllowBrokenConditionals: s.Config.AllowBrokenConditionals,
+		Filters: filters.All(filters.Options{Controller: s.controller()}), AllowBrokenConditionals: s.Config.AllowBrokenConditionals,
 		Warn: func(message string, origin value.Origin) { s.Warn(origin.Errorf("%s", message)) },
 		Deprecate: func(message, version string, origin value.Origin) {
 			s.Emit(event.Warning{Deprecation: true, Err: origin.Errorf("%s This feature will be removed from ansible-core version %s.", message, version)})
@@ -78,7 +83,11 @@ func (s *Session) Open(ctx context.Context) error {
 	python := pymodule.NewFinder(s.Files, s.Config)
 	calls := hostcall.Options{Plugins: s.Plugins, Config: s.Config, Files: s.Files, Jinja: s.Jinja, Python: python, Emit: s.Emit}
 	calls.Trace = s.TraceCalls
+	s.guardCalls(&calls)
 	pool := target.PoolOptions{Warn: func(message string) { s.Warn(errors.New(message)) }}
+	if s.Policy != nil {
+		pool.Guard = s.Policy
+	}
 	run := engine.Options{
 		Config: s.Config, Jinja: s.Jinja, Emit: s.Emit, Secret: s.out.secret,
 		Check: s.Check, Step: s.Step, Live: s.Live, StartAtTask: s.StartAtTask,
@@ -103,6 +112,7 @@ func (s *Session) Open(ctx context.Context) error {
 		return err
 	}
 	run.Vars, run.Loader, run.Runner, run.Targets = s.Vars, s.Loader, s.Runner, s.Targets
+	s.gateTargets(ctx, &run)
 	s.Engine = engine.New(run)
 	return nil
 }
@@ -123,11 +133,18 @@ func (s *Session) OpenPlugins() (err error) {
 	if terminal.Of(s.Stderr) != nil {
 		options.Compiling = func(module string) { s.out.note("troupe: compiling " + module + " for this machine, once") }
 	}
+	if err := s.applyLock(&options); err != nil {
+		return err
+	}
+	s.capPlugins(&options)
 	if s.Plugins, err = plugins.New(options); err != nil {
 		return err
 	}
+	if err := s.loadLocked(); err != nil {
+		return &StatusError{StatusParser, err}
+	}
 	for _, dir := range s.PluginPath {
-		if !s.Files.IsDir(dir) {
+		if !s.operatorFiles.IsDir(dir) {
 			return fmt.Errorf("the plugin path %s is not a folder", dir)
 		}
 		if err := s.Plugins.LoadDir(dir); err != nil {
@@ -153,7 +170,7 @@ func (s *Session) openVariables(ctx context.Context) error {
 		}
 	}
 	hosts, err := inventory.Load(inventory.Options{
-		Config: cfg, Files: s.Files, Warn: s.Warn, ExtraVars: extra,
+		Config: cfg, Files: s.operatorFiles, Warn: s.Warn, ExtraVars: extra,
 		Run:   func(path string, args ...string) ([]byte, []byte, error) { return s.runScript(ctx, path, args) },
 		Facts: func(host string) *value.Map { return s.Vars.Host(host).Facts() },
 		Renderer: func(scope jinja.Scope) *jinja.Renderer {
@@ -179,6 +196,9 @@ func (s *Session) openVariables(ctx context.Context) error {
 }
 
 func (s *Session) runScript(ctx context.Context, path string, args []string) (stdout, stderr []byte, err error) {
+	if err := s.Policy.CheckProgram(path); err != nil {
+		return nil, nil, err
+	}
 	var complaints bytes.Buffer
 	command := exec.CommandContext(ctx, path, args...)
 	command.Stderr = &complaints

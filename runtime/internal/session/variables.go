@@ -24,7 +24,7 @@ func (s *Session) extraVars() (*value.Map, error) {
 		case given == "":
 			continue
 		case given[0] == '@':
-			raw, err = s.Files.Load(playbook.ExpandHome(given[1:]))
+			raw, err = s.operatorFiles.Load(playbook.ExpandHome(given[1:]))
 		case given[0] == '/' || given[0] == '.':
 			return nil, &StatusError{StatusOptions, fmt.Errorf("please prepend extra_vars filename '%s' with '@'", given)}
 		case given[0] == '{' || given[0] == '[':

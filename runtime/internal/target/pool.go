@@ -8,13 +8,15 @@ import (
 	"time"
 )
 
-// PoolOptions are a pool's ways to reach the operator. Both may be nil.
+// PoolOptions configure a pool. Each may be nil.
 type PoolOptions struct {
 	// Warn gets each distinct warning once, from any goroutine.
 	Warn func(message string)
 	// Prompt asks about an unknown host key or for a key's passphrase, one question at a time.
 	// Leave it nil where there is no terminal.
 	Prompt func(ctx context.Context, question string, secret bool) (string, error)
+	// Guard is nil without a policy.
+	Guard Guard
 }
 
 // Pool holds the connections and shells of one run. It is safe for concurrent use.

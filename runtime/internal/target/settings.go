@@ -46,6 +46,10 @@ type Login struct {
 	Timeout time.Duration
 	// Retries is how many more times a failed connection is tried.
 	Retries int
+
+	// Under a Guard, AnyAddress lifts the checks of hosts and addresses, and OperatorKeys allows the
+	// operator's keys, agent and SSH configuration. Both go for the jump hosts too.
+	AnyAddress, OperatorKeys bool
 }
 
 // Become says how to turn into another user after logging in.

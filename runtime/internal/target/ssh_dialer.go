@@ -44,6 +44,9 @@ type sshDialer struct {
 func newSSHDialer(p *Pool) *sshDialer {
 	return &sshDialer{pool: p, hostKeys: hostKeyStore{loaded: map[string]loadedHostKeys{}}, client: sync.OnceValue(func() *sshconfig.Client {
 		client := &sshconfig.Client{Home: os.Getenv("HOME"), SystemDir: "/etc/ssh"}
+		if guard := p.options.Guard; guard != nil {
+			client.CheckExec = func() error { return guard.CheckShell("Match exec") }
+		}
 		account, err := p.account()
 		if err != nil {
 			return client
@@ -176,7 +179,7 @@ func (d *sshDialer) open(ctx context.Context, r *route, jump *sshConnection) (ne
 	if r.proxyCommand != "" {
 		return startProxy(r.proxyCommand)
 	}
-	dialer := net.Dialer{KeepAlive: -1} // ServerAliveInterval decides when a host counts as gone.
+	dialer := net.Dialer{KeepAlive: -1, Control: d.guardDial(r)} // ServerAliveInterval decides when a host counts as gone.
 	if r.bindAddress != "" {
 		local, err := net.ResolveTCPAddr(r.network, net.JoinHostPort(r.bindAddress, "0"))
 		if err != nil {

@@ -32,6 +32,9 @@ type hostKeyPolicy struct {
 	userFiles, globalFiles []string
 	hash                   bool
 	algorithms             []string
+	// named says that userFiles are not the default ones, and frozen is why no key may be added to them.
+	named  bool
+	frozen error
 }
 
 func readHostKeyPolicy(o *sshconfig.Options) hostKeyPolicy {
@@ -42,6 +45,7 @@ func readHostKeyPolicy(o *sshconfig.Options) hostKeyPolicy {
 		address:     net.JoinHostPort(o.HostName(), strconv.Itoa(o.Port())),
 		userFiles:   o.Paths("userknownhostsfile", "~/.ssh/known_hosts", "~/.ssh/known_hosts2"),
 		globalFiles: o.Paths("globalknownhostsfile", "/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2"),
+		named:       o.Text("userknownhostsfile", "") != "",
 		hash:        o.Flag("hashknownhosts", false),
 		algorithms:  o.Algorithms("hostkeyalgorithms", slices.Concat(plainHostKeys, certified), supported),
 	}
@@ -218,8 +222,8 @@ type hostKeyError string
 func (e hostKeyError) Error() string { return "Host key verification failed. " + string(e) }
 
 func (p hostKeyPolicy) record(name string, key ssh.PublicKey) error {
-	if len(p.userFiles) == 0 {
-		return nil
+	if len(p.userFiles) == 0 || p.frozen != nil {
+		return p.frozen
 	}
 	if p.hash {
 		name = hashedhosts.HashHostname(name)

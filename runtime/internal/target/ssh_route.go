@@ -92,6 +92,10 @@ func (d *sshDialer) routeTo(ctx context.Context, login Login) (*route, error) {
 }
 
 func (d *sshDialer) resolve(ctx context.Context, login Login, arguments []string, destination string, jumps int) (*route, error) {
+	arguments, err := d.guardArguments(login, arguments)
+	if err != nil {
+		return nil, err
+	}
 	o, err := d.client().Resolve(ctx, arguments, destination)
 	if err != nil {
 		return nil, err
@@ -128,7 +132,7 @@ func (d *sshDialer) resolve(ctx context.Context, login Login, arguments []string
 	if hops := o.Text("proxyjump", "none"); !strings.EqualFold(hops, "none") {
 		r.via, err = d.resolveJump(ctx, r, o, o.ExpandTokens(hops), jumps+1)
 	}
-	return r, cmp.Or(err, o.Err())
+	return r, cmp.Or(err, o.Err(), d.guardRoute(r))
 }
 
 // resolveJump returns the route to the last of the hops. As with ssh, only -F carries over to them.
@@ -151,7 +155,7 @@ func (d *sshDialer) resolveJump(ctx context.Context, to *route, o *sshconfig.Opt
 	} else {
 		arguments = append(arguments, "-p", port)
 	}
-	return d.resolve(ctx, Login{Timeout: to.timeout}, arguments, hop[:at]+host, jumps)
+	return d.resolve(ctx, Login{Timeout: to.timeout, AnyAddress: to.login.AnyAddress, OperatorKeys: to.login.OperatorKeys}, arguments, hop[:at]+host, jumps)
 }
 
 func sentEnvironment(o *sshconfig.Options) []string {

@@ -23,6 +23,12 @@ var (
 	}
 )
 
+// ParseArguments returns the options that ssh's arguments set by themselves. It reads no file.
+func ParseArguments(arguments []string) (*Options, error) {
+	o := &Options{client: &Client{}, set: map[string]Option{}}
+	return o, o.readArguments(arguments)
+}
+
 func (o *Options) readArguments(arguments []string) error {
 	for i := 0; i < len(arguments); i++ {
 		flags, isFlag := strings.CutPrefix(arguments[i], "-")

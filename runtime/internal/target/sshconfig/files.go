@@ -23,6 +23,8 @@ type Client struct {
 	User, Home string
 	// SystemDir is where ssh_config is.
 	SystemDir string
+	// CheckExec, if set, may refuse to run the command of a Match exec.
+	CheckExec func() error
 
 	// parsed maps the text of a file to its options, so that a task may rewrite the file.
 	parsed sync.Map
@@ -208,6 +210,9 @@ func (r *reading) holds(criterion, argument string) (bool, error) {
 		return Matches(o.Text("tag", ""), patterns), nil
 	case "exec":
 		command, err := o.Command(argument)
+		if err == nil && o.client.CheckExec != nil {
+			err = o.client.CheckExec()
+		}
 		if err != nil {
 			return false, err
 		}

@@ -1,4 +1,5 @@
-package hostcall
+// Package realpath compares the controller's paths as the kernel would resolve them.
+package realpath
 
 import (
 	"os"
@@ -9,9 +10,9 @@ import (
 // maxLinks is above the kernel's own limit, so a path that needs more cannot be opened.
 const maxLinks = 64
 
-// realPath returns the absolute path that the kernel would reach. Unlike filepath.EvalSymlinks it
+// Of returns the absolute path that the kernel would reach. Unlike filepath.EvalSymlinks it
 // takes a path whose end does not exist, and follows a link that dangles.
-func realPath(path string) string {
+func Of(path string) string {
 	if !filepath.IsAbs(path) {
 		folder, _ := os.Getwd()
 		path = folder + "/" + path
@@ -32,4 +33,9 @@ func realPath(path string) string {
 		}
 	}
 	return resolved
+}
+
+// Within reports whether a clean path is folder or lies below it. It follows no links.
+func Within(path, folder string) bool {
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(folder, "/")+"/")
 }

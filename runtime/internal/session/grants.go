@@ -1,0 +1,65 @@
+package session
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/hostcall"
+	"github.com/troupe/troupe/runtime/internal/lockfile"
+)
+
+// projectDir is the folder of the first playbook.
+func (s *Session) projectDir() string {
+	if len(s.Playbooks) == 0 {
+		return s.PlaybookDir()
+	}
+	dir, _ := filepath.Abs(filepath.Dir(s.Playbooks[0]))
+	return dir
+}
+
+// applyLock reads the lock file beside the playbook, or else that of the working directory.
+func (s *Session) applyLock(options *plugins.Options) (err error) {
+	dir := s.projectDir()
+	if _, err := os.Lstat(filepath.Join(dir, lockfile.Name)); err != nil {
+		if _, err := os.Lstat(lockfile.Name); err == nil {
+			dir, _ = os.Getwd()
+		}
+	}
+	// The error for a link that does not parse could quote any file.
+	if _, err := os.Readlink(filepath.Join(dir, lockfile.Name)); err == nil {
+		if err := s.Files.Check(filepath.Join(dir, lockfile.Name)); err != nil {
+			return err
+		}
+	}
+	if s.lock, err = lockfile.Read(dir); err != nil {
+		return &StatusError{StatusParser, err}
+	}
+	options.Grant, options.Advice, options.Accept, options.Limits = s.lock.Grants, s.lock.Advice, s.lock.Accept, s.lock.Limits
+	return nil
+}
+
+// loadLocked adds the modules that the lock file names. One that is absent matters only to a task that names it.
+func (s *Session) loadLocked() (err error) {
+	for _, file := range s.lock.Files() {
+		if path := filepath.Join(s.lock.Dir, file); s.Files.IsFile(path) {
+			err = errors.Join(err, s.Plugins.LoadFile(path))
+		}
+	}
+	return err
+}
+
+// guardCalls keeps strangers from troupe's own files, and starts the audit log.
+func (s *Session) guardCalls(calls *hostcall.Options) {
+	calls.Protected = append([]string{
+		filepath.Join(s.lock.Dir, lockfile.Name), filepath.Join(s.lock.Dir, "plugins"), filepath.Join(s.projectDir(), "plugins"),
+	}, slices.Concat(s.PluginPath, s.Protected)...)
+	if s.Audit != nil {
+		calls.Audit = (&auditLog{to: s.Audit}).record
+	}
+	if cache := plugins.DefaultCacheDir(); cache != "" {
+		calls.Protected = append(calls.Protected, cache)
+	}
+}

@@ -1,0 +1,136 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/engine"
+	"github.com/troupe/troupe/runtime/internal/filters"
+	"github.com/troupe/troupe/runtime/internal/hostcall"
+	"github.com/troupe/troupe/runtime/internal/inventory"
+	"github.com/troupe/troupe/runtime/internal/jinja"
+	"github.com/troupe/troupe/runtime/internal/playbook"
+	"github.com/troupe/troupe/runtime/internal/policy"
+	"github.com/troupe/troupe/runtime/internal/realpath"
+	"github.com/troupe/troupe/runtime/internal/target"
+	"github.com/troupe/troupe/runtime/internal/value"
+)
+
+// projectDirs are the folders of the playbooks.
+func (s *Session) projectDirs() []string {
+	dirs := []string{s.projectDir()}
+	for _, book := range s.Playbooks {
+		dir, _ := filepath.Abs(filepath.Dir(book))
+		dirs = append(dirs, dir)
+	}
+	return slices.Compact(dirs)
+}
+
+// confineFiles holds the loader to the policy. The files that the operator named are read through
+// operatorFiles, which no task can reach.
+func (s *Session) confineFiles() {
+	if s.operatorFiles = s.Files; s.Policy == nil {
+		return
+	}
+	protected := slices.Concat(s.Protected, s.PluginPath, []string{plugins.DefaultCacheDir()})
+	s.Policy = s.Policy.For(s.projectDirs(), slices.DeleteFunc(protected, func(path string) bool { return path == "" }))
+	named := s.namedByOperator()
+	s.operatorFiles = s.Files.Confined(func(path string) error {
+		resolved := realpath.Of(path)
+		if slices.ContainsFunc(named, func(root string) bool { return realpath.Within(resolved, root) }) {
+			return nil
+		}
+		return s.Policy.CheckRead(path)
+	})
+	s.Files = s.Files.Confined(s.Policy.CheckRead)
+}
+
+// namedByOperator returns the real paths of the command line's files. Those in the project are left
+// out, since its author could have made them links to anything.
+func (s *Session) namedByOperator() (named []string) {
+	paths := slices.Clone(s.PluginPath)
+	for _, source := range s.Config.Inventory {
+		if paths = append(paths, source); !strings.Contains(source, ",") {
+			paths = append(paths, filepath.Join(filepath.Dir(source), "group_vars"), filepath.Join(filepath.Dir(source), "host_vars"))
+		}
+	}
+	for _, given := range slices.Concat(s.ExtraVars, strings.Split(s.Limit, ",")) {
+		if file, ok := strings.CutPrefix(given, "@"); ok {
+			paths = append(paths, playbook.ExpandHome(file))
+		}
+	}
+	for _, path := range paths {
+		if absolute, _ := filepath.Abs(path); path != "" && !s.passesThroughProject(absolute) {
+			named = append(named, realpath.Of(path))
+		}
+	}
+	return named
+}
+
+func (s *Session) passesThroughProject(path string) bool {
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		above := realpath.Of(filepath.Dir(path))
+		if slices.ContainsFunc(s.projectDirs(), func(dir string) bool { return realpath.Within(above, realpath.Of(dir)) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// capPlugins lays the policy over the lock file.
+func (s *Session) capPlugins(options *plugins.Options) {
+	if s.Policy == nil {
+		return
+	}
+	options.Policy, options.Readable = s.Policy.Rule, s.operatorFiles.Check
+	options.Limits = func(manifest *plugins.Manifest, defaults plugins.Limits) plugins.Limits {
+		if strings.HasPrefix(manifest.Namespace, "ansible.") {
+			return defaults
+		}
+		return s.Policy.CapLimits(s.lock.Limits(manifest, defaults), defaults)
+	}
+}
+
+// controller is what native filters see of this machine.
+func (s *Session) controller() filters.Controller {
+	if s.Policy == nil {
+		return filters.Local{}
+	}
+	return filters.Guarded{CheckRead: s.Policy.CheckRead, CheckEnvironment: s.Policy.CheckEnvironment, Folders: s.projectDirs()}
+}
+
+// gateTargets notes how the operator's inventory, with -e and without the project's variables, reaches
+// each of its hosts, and holds the engine's connections to that.
+func (s *Session) gateTargets(ctx context.Context, run *engine.Options) {
+	if s.Policy == nil {
+		return
+	}
+	hosts := s.Vars.Inventory
+	gate := &policy.Gate{Policy: s.Policy, Operator: engine.ConnectionDefaults(s.Config, "")}
+	for _, name := range hosts.HostNames() {
+		view, err := hosts.View(name, "")
+		if err != nil {
+			continue // The host's first task reports it.
+		}
+		variables := s.Files.Combine(hosts.Merged(view.Layers), s.Vars.Extra, value.MapOf("inventory_hostname", name,
+			"inventory_hostname_short", inventory.ShortName(name), "group_names", view.GroupNames))
+		call := &hostcall.Task{}
+		call.Renderer = s.Jinja.Renderer(ctx, jinja.Variables{Map: variables}, s.Runner.Templates(call))
+		settings, err := target.ResolveSettings(gate.Operator, target.Keywords{}, name, func(variable string) (any, error) {
+			if !variables.Has(variable) || strings.HasPrefix(variable, "ansible_become") {
+				return nil, nil
+			}
+			return call.Renderer.Variable(variable)
+		})
+		if err != nil {
+			s.Warn(fmt.Errorf("%s does not count as the operator's host, since the inventory alone does not say how to reach it: %w", name, err))
+		} else if settings.Connection == "ssh" {
+			gate.Know(settings.Login)
+		}
+	}
+	run.Admit = gate.Admit
+}
