@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 # The committed bundles are the same bytes only under the same toolchain.
 DIST_TOOLCHAIN := go1.26.8
 
-.PHONY: docs build bundles dist check-dist test lint
+.PHONY: docs build bundles dist check-dist test lint lint-sdks test-sdks
 
 # bin/troupe, with the built-ins as they are in the working tree.
 build: bundles
@@ -31,3 +31,26 @@ lint:
 	@files=$$(gofmt -l .); test -z "$$files" || { echo "not formatted: $$files"; exit 1; }
 	$(GO) vet -tags integration ./...
 	$(GOLANGCI_LINT) run --build-tags integration ./...
+
+# These two need cargo with its wasm32 target, clang with wasi-libc, and asc. Their READMEs say how to get them.
+CLIPPY := cargo clippy --quiet --locked
+STRICT_C := clang -std=c11 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -Isdk/c/include
+ASC := asc --config sdk/assemblyscript/asconfig.json
+
+lint-sdks:
+	rustfmt --check --edition 2021 sdk/rust/src/lib.rs sdk/rust/tests/*.rs sdk/rust/suite/src/lib.rs sdk/rust/template/*/src/lib.rs
+	cd sdk/rust && $(CLIPPY) --all-targets -- -D warnings
+	cd sdk/rust && $(CLIPPY) --target wasm32-unknown-unknown -- -D warnings
+	cd sdk/rust/suite && $(CLIPPY) --target wasm32-unknown-unknown -- -D warnings
+	$(STRICT_C) --target=wasm32-wasi -fsyntax-only sdk/c/*/*.c sdk/c/template/*/*.c
+	mkdir -p bin/sdk-packages && ln -sfn ../../sdk/assemblyscript bin/sdk-packages/troupe-sdk
+	$(ASC) --noEmit sdk/assemblyscript/suite/suite.ts sdk/assemblyscript/tests/json.ts
+	$(ASC) --noEmit --path bin/sdk-packages sdk/assemblyscript/template/*/assembly/*.ts
+
+# The C SDK frees nothing, since the host resets a plugin's memory.
+test-sdks:
+	cd sdk/rust && cargo test --quiet --locked
+	mkdir -p bin && $(STRICT_C) -g -fsanitize=address,undefined -fno-sanitize-recover=all -o bin/sdk-c-test sdk/c/src/*.c sdk/c/tests/*.c
+	ASAN_OPTIONS=detect_leaks=0 bin/sdk-c-test
+	$(ASC) --debug --outFile bin/sdk-assemblyscript-test.wasm sdk/assemblyscript/tests/json.ts
+	node --no-warnings sdk/assemblyscript/run-test.mjs bin/sdk-assemblyscript-test.wasm
