@@ -6,7 +6,6 @@ package config
 type unused struct {
 	Pipelining      bool     `name:"ANSIBLE_PIPELINING" env:"PIPELINING SSH_PIPELINING" ini:"pipelining connection.pipelining ssh_connection.pipelining"`
 	NoCows          bool     `name:"ANSIBLE_NOCOWS" env:"NOCOWS" ini:"nocows"`
-	Debug           bool     `name:"DEFAULT_DEBUG" env:"DEBUG" ini:"debug"`
 	LocalTmp        string   `name:"DEFAULT_LOCAL_TMP" env:"LOCAL_TEMP" ini:"local_tmp" default:"{{HOME}}/tmp" as:"path"`
 	ControlPath     string   `name:"connection/ssh/control_path" env:"SSH_CONTROL_PATH" ini:"ssh_connection.control_path"`
 	SystemTmp       []string `name:"shell/sh/system_tmpdirs" env:"SYSTEM_TMPDIRS" ini:"system_tmpdirs" default:"/var/tmp,/tmp"`

@@ -125,6 +125,7 @@ func (r *round) setVariables(x *execution, name string, effects *hostcall.Effect
 	}
 	variables := r.Vars.Host(name)
 	for _, set := range effects.Variables {
+		playbook.WarnOfReservedNames(set.Values, r.task.Origin, r.warn)
 		if set.Kind == hostcall.IncludeVars {
 			variables.Include(set.Values)
 			continue

@@ -20,6 +20,9 @@ const (
 	defaultDelay   = 5
 )
 
+// maxTimeout is in seconds.
+const maxTimeout = 100_000_000
+
 // execution is one task on one host. It changes nothing outside itself: its result is committed.
 type execution struct {
 	*round
@@ -159,7 +162,10 @@ func (x *execution) prepare() (plan, error) {
 	} else if len(t.Until) > 0 {
 		p.attempts += defaultRetries
 	}
-	p.timeout = seconds(float64(k.integer("timeout", k.setting(playbook.Timeout), x.Config.TaskTimeout)))
+	timeout := k.integer("timeout", k.setting(playbook.Timeout), x.Config.TaskTimeout)
+	if p.timeout = seconds(float64(timeout)); timeout < 0 || timeout > maxTimeout {
+		return p, t.Origin.Errorf("Timeout %d is invalid, it must be between 0 and %d.", timeout, maxTimeout)
+	}
 	for _, notice := range flatten(k.setting(playbook.Notify)) {
 		p.notices = append(p.notices, value.Str(notice))
 	}

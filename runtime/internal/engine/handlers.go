@@ -81,10 +81,10 @@ func (b *batch) findHandlers(notice string) []*playbook.Task {
 	for _, list := range slices.Backward(table.lists) {
 		for _, t := range list {
 			name := b.handlerName(t)
-			if !named && name != "" && (name == notice || t.Role != nil && (t.Title(name) == notice || t.Role.Name+" : "+name == notice)) {
+			if !named && name != "" && answersTo(t, name, notice) {
 				found, named = append(found, t), true
 			}
-			listens := slices.ContainsFunc(t.Listen, func(topic any) bool { return value.Str(topic) == notice })
+			listens := slices.ContainsFunc(t.Listen, func(topic any) bool { return answersTo(t, value.Str(topic), notice) })
 			if listens && (name == "" || !listeners[name]) {
 				found, listeners[name] = append(found, t), true
 			}
@@ -95,6 +95,11 @@ func (b *batch) findHandlers(notice string) []*playbook.Task {
 	}
 	table.found[notice] = found
 	return found
+}
+
+// answersTo reports whether a notice means a handler's name or topic, perhaps after its role's.
+func answersTo(t *playbook.Task, name, notice string) bool {
+	return name == notice || t.Role != nil && (t.Title(name) == notice || t.Role.Name+" : "+name == notice)
 }
 
 // notify notes a task's notices for the host's next flush. A handler's take effect in the flush that is under way.

@@ -17,6 +17,7 @@ type inclusion struct {
 	// key is equal for inclusions that hosts can go through together.
 	key   string
 	hosts []*host
+	steps []playbook.Step
 }
 
 // include renders what an include names. It is loaded once all hosts have done so.
@@ -29,7 +30,7 @@ func (x *execution) include() *result {
 		return &result{values: value.MapOf("changed", false, "include_args", args), include: args}
 	}
 	if !value.Truthy(args.At("file")) {
-		return taskFailure(errors.New("No file specified for include_tasks")) //nolint:staticcheck // Ansible's words
+		return taskFailure(x.task.Origin.Errorf("No file specified for ansible.builtin.include_tasks"))
 	}
 	return &result{values: value.MapOf("changed", false, "include", args.At("file"), "include_args", value.NewMap(0)), include: args}
 }
@@ -71,30 +72,24 @@ func (r *round) groupInclusions() []*inclusion {
 	return groups
 }
 
-func (r *round) runIncludes() {
+// loadIncludes reads what the hosts go on into.
+func (r *round) loadIncludes() {
 	if len(r.includes) == 0 {
 		return
 	}
-	groups := r.groupInclusions()
-	loaded := make([]*playbook.Included, len(groups))
-	for i, group := range groups {
+	for _, group := range r.groupInclusions() {
 		included, err := r.load(group)
 		if err != nil {
 			r.refuse(group, included, err)
 			continue
 		}
-		loaded[i] = included
+		group.steps, r.loaded = included.Steps, append(r.loaded, group)
 		report := event.Included{Task: r.shown, Name: included.Name, Item: group.loopVars != nil, Label: group.label}
 		r.each(group.hosts, func(h *host) {
 			r.tally(h.name).OK++
 			report.Hosts = append(report.Hosts, h.name)
 		})
 		r.Emit(report)
-	}
-	for i, included := range loaded {
-		if included != nil {
-			r.walk(included.Steps, groups[i].hosts, r.frame)
-		}
 	}
 }
 

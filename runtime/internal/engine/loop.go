@@ -115,6 +115,9 @@ func (x *execution) runLoop() *result {
 		if x.ctx.Err() != nil {
 			return res
 		}
+		if x.task.Register != "" && res.status() == event.Skipped {
+			x.bind(x.task.Register, res.values.Clone())
+		}
 		res.loopVars = variables
 		res.values.Update(control.variables(plain, i))
 		stop := x.closeItem(res, plain[i])

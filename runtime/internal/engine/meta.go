@@ -2,8 +2,10 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/troupe/troupe/runtime/internal/event"
+	"github.com/troupe/troupe/runtime/internal/playbook"
 	"github.com/troupe/troupe/runtime/internal/target"
 	"github.com/troupe/troupe/runtime/internal/value"
 )
@@ -13,6 +15,9 @@ var perHostMeta = []string{"noop", "reset_connection", "end_host", "flush_handle
 
 func (r *round) runMeta() {
 	if r.task.Implicit {
+		for _, h := range r.where(r.hosts, func(h *host) bool { return r.Config.Debug && len(h.notices) > 0 }) {
+			r.Emit(event.Message{Text: "META: " + metaMessage(r.task, h.name, true)})
+		}
 		r.flush(r.hosts, r.frame)
 		return
 	}
@@ -28,15 +33,17 @@ func (r *round) runMeta() {
 		}
 		r.shown = x.describe()
 		r.Emit(event.TaskStart{Task: r.shown, Lockstep: true})
-		if r.task.Meta == "noop" {
-			continue
-		}
 		ok, _, err := x.holds(r.task.When)
+		if r.task.Meta == "noop" || r.task.Meta == "refresh_inventory" {
+			ok, err = true, nil
+		}
+		said := metaMessage(r.task, h.name, ok)
+		r.Emit(event.Message{Text: "META: " + said, Verbosity: 2})
 		switch {
 		case err != nil:
 		case !ok:
 			r.Emit(event.Result{Task: r.shown, Place: event.Place{Host: h.name}, Status: event.Skipped,
-				Values: value.MapOf("msg", r.task.Meta, "skip_reason", r.task.Meta+" conditional evaluated to False")})
+				Values: value.MapOf("msg", r.task.Meta, "skip_reason", said)})
 		case r.task.Meta == "flush_handlers":
 			flushing = append(flushing, h)
 		default:
@@ -48,6 +55,28 @@ func (r *round) runMeta() {
 		}
 	}
 	r.flush(flushing, r.frame)
+}
+
+// metaWords are what a meta action says when it is done, and what it adds when it is skipped.
+var metaWords = map[string][2]string{
+	"noop":              {"noop"},
+	"flush_handlers":    {"triggered running handlers for HOST", ", not running handlers for HOST"},
+	"refresh_inventory": {"inventory successfully refreshed"},
+	"clear_facts":       {"facts cleared", ", not clearing facts and fact cache for HOST"},
+	"clear_host_errors": {"cleared host errors", ", not clearing host error state for HOST"},
+	"end_batch":         {"ending batch", ", continuing current batch"},
+	"end_play":          {"ending play", ", continuing play"},
+	"end_host":          {"ending play for HOST", ", continuing execution for HOST"},
+	"end_role":          {"ending role for HOST", ", continuing role for HOST"},
+	"reset_connection":  {"reset connection"},
+}
+
+func metaMessage(t *playbook.Task, host string, done bool) string {
+	text := metaWords[t.Meta][0]
+	if !done {
+		text = t.Meta + " conditional evaluated to False" + metaWords[t.Meta][1]
+	}
+	return strings.Replace(text, "HOST", host, 1)
 }
 
 func (x *execution) meta() error {
@@ -69,6 +98,7 @@ func (x *execution) meta() error {
 	defer x.roster.Store(nil)
 	switch x.task.Meta {
 	case "clear_host_errors":
+		x.pardons.Add(1)
 		for _, h := range x.batch.hosts {
 			delete(x.failed, h.name)
 			delete(x.unreachable, h.name)

@@ -61,6 +61,9 @@ type batch struct {
 	// selected caches whether tags select a task, and included what hosts at their own pace share.
 	selected, included sync.Map
 
+	// pardons counts the uses of meta: clear_host_errors.
+	pardons atomic.Int64
+
 	// ended stops this batch, and endedPlay the later ones too.
 	ended, endedPlay, tooMany bool
 }

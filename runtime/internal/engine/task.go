@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -25,6 +26,7 @@ type round struct {
 	// anyLost says that a host failed or became unreachable.
 	anyLost  bool
 	includes map[*host][]inclusion
+	loaded   []*inclusion
 }
 
 func (b *batch) runTask(t *playbook.Task, hosts []*host, f frame) {
@@ -45,21 +47,34 @@ func (b *batch) runTask(t *playbook.Task, hosts []*host, f frame) {
 	}
 	r.shown = first.describe()
 	k := first.keywords()
-	throttle, fatal := k.integer("throttle", k.setting(playbook.Throttle), 0), k.flag("any_errors_fatal", k.setting(playbook.AnyErrorsFatal), b.Config.AnyErrorsFatal)
+	throttle := k.integer("throttle", k.setting(playbook.Throttle), 0)
+	if k.err != nil {
+		why := errors.Unwrap(errors.Unwrap(k.err))
+		if _, undefined := errors.AsType[*value.Undefined](why); !undefined {
+			why = fmt.Errorf("invalid literal for int(): %w", why)
+		}
+		b.abort(t.Origin.Errorf("Failed to convert the throttle value to an integer: %s", value.Message(why)))
+		return
+	}
+	fatal := k.flag("any_errors_fatal", k.setting(playbook.AnyErrorsFatal), b.Config.AnyErrorsFatal)
 	if !b.confirmed(t, r.shown.Name) {
 		return
 	}
 	if b.lockstep {
 		b.Emit(event.TaskStart{Task: r.shown, Lockstep: true, Hosts: len(hosts)})
 		r.dispatch(r.runners(), throttle)
+		r.loadIncludes()
 		r.stopOnFailures(fatal || r.once != nil)
 		if t.Handler && r.once != nil {
 			b.each(b.hosts, func(h *host) { delete(h.notified, t) })
 		}
 	} else {
 		r.runAlone(first, throttle, fatal)
+		r.loadIncludes()
 	}
-	r.runIncludes()
+	for _, group := range r.loaded {
+		r.walk(group.steps, group.hosts, f)
+	}
 }
 
 func (r *round) oncePerBatch() bool {

@@ -147,9 +147,9 @@ func (b *batch) runBlock(block *playbook.Block, hosts []*host, outer frame) {
 		}), inner)
 	}
 	if len(block.Always) > 0 {
-		failing := b.where(hosts, setAside)
+		failing, pardons := b.where(hosts, setAside), b.pardons.Load()
 		b.walk(block.Always, hosts, outer)
-		b.each(failing, func(h *host) { h.failing = true })
+		b.each(failing, func(h *host) { h.failing = h.failing || b.pardons.Load() == pardons })
 	}
 }
 

@@ -1,8 +1,10 @@
 package playbook
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/troupe/troupe/runtime/internal/value"
 )
@@ -105,7 +107,13 @@ func (p *parser) inherit(outer *Heritage, fields *value.Map) *Heritage {
 		case "when":
 			h.When = extend(h.When, listOf(raw)...)
 		case "tags":
-			h.Tags = extend(h.Tags, p.tags(raw, origin)...)
+			tags := p.tags(raw, origin)
+			for _, tag := range tags {
+				if text := value.Str(tag); text == "all" || text == "tagged" || text == "untagged" {
+					p.Warn(origin.Errorf("Found reserved tagnames in tags: ['%s']; they may select other tasks than is meant", text))
+				}
+			}
+			h.Tags = extend(h.Tags, tags...)
 		case "environment":
 			h.Environment = extend(h.Environment, listOf(raw)...)
 		case "module_defaults":
@@ -165,11 +173,30 @@ func (p *parser) variables(raw any, origin value.Origin) *value.Map {
 			p.fail(invalidName(key, variables.KeyOrigin(key)))
 		}
 	}
+	WarnOfReservedNames(variables, origin, p.Warn)
 	return variables
 }
 
+var reservedNames = sync.OnceValue(func() map[any]bool {
+	reserved := map[any]bool{}
+	templates := strings.Fields("range dict lipsum cycler joiner namespace lookup query q now undef omit")
+	for _, name := range slices.Concat(templates, playFields, blockFields, taskFields) {
+		reserved[name] = !slices.Contains([]string{"vars", "gather_subset", "user", "async"}, name)
+	}
+	return reserved
+})
+
+// WarnOfReservedNames tells of variables that are called like a keyword or a template's function.
+func WarnOfReservedNames(variables *value.Map, origin value.Origin, warn func(error)) {
+	for key := range variables.All() {
+		if name, ok := key.(string); ok && reservedNames()[name] {
+			warn(cmp.Or(variables.KeyOrigin(key), origin).Errorf("Found variable using reserved name '%s'.", name))
+		}
+	}
+}
+
 func invalidName(name any, origin value.Origin) error {
-	return origin.Errorf("invalid variable name %s", value.Repr(name)).
+	return origin.Errorf("Invalid variable name %s.", value.Repr(name)).
 		WithHint("a name starts with a letter or an underscore, and holds only letters, digits and underscores")
 }
 

@@ -68,21 +68,28 @@ func (p *parser) includeArgs(t *Task, kind string) *value.Map {
 	if kind == includeRole || kind == importRole {
 		allowed, main, alias = roleOptions, "name", "role"
 		if t.Handler {
-			p.fail(t.Origin.Errorf("using '%s' as a handler is not supported", kind))
+			p.fail(t.Origin.Errorf("Using '%s' as a handler is not supported.", kind))
 		}
 	}
 	for key := range args.All() {
 		name := value.Str(key)
 		if !slices.Contains(allowed, name) || name == "apply" && strings.HasPrefix(kind, "import") {
-			p.fail(suggest(t.Origin.Errorf("invalid options for %s: %s", kind, name), name, allowed))
+			p.fail(suggest(t.Origin.Errorf("Invalid options for %s: %s", kind, name), name, allowed))
+		}
+	}
+	for key, raw := range args.All() {
+		if _, isText := value.Text(raw); !isText && strings.HasSuffix(value.Str(key), "_from") {
+			p.fail(t.Origin.Errorf("Expected a string for %s but got %s instead", key, value.TypeName(raw)))
 		}
 	}
 	if args.At(main) == nil {
 		args.Set(main, args.At(alias))
 	}
 	args.Delete(alias)
-	if args.At(main) == nil {
-		p.fail(t.Origin.Errorf("'%s' is a required field for %s", main, kind))
+	if args.At(main) == nil && main == "file" {
+		p.fail(t.Origin.Errorf("No file specified for %s", value.Str(t.Action.Name)))
+	} else if args.At(main) == nil {
+		p.fail(t.Origin.Errorf("'%s' is a required field for %s.", main, kind))
 	}
 	return args
 }
@@ -90,7 +97,7 @@ func (p *parser) includeArgs(t *Task, kind string) *value.Map {
 // imported loads what import_tasks or import_role stands for.
 func (p *parser) imported(t *Task, kind string, fields *value.Map) []Step {
 	if t.Loop != nil {
-		p.fail(t.Origin.Errorf("you cannot use loops on '%s' statements", kind).
+		p.fail(t.Origin.Errorf("You cannot use loops on '%s' statements.", kind).
 			WithHint("use %s instead", strings.Replace(kind, "import", "include", 1)))
 	}
 	faults := p.faultCount()

@@ -44,6 +44,8 @@ type parser struct {
 	faults *multierror.Error
 	// open are the files and roles that are being read, outermost first.
 	open []string
+	// inHandlerBlock is set inside the one level of blocks that handlers may have.
+	inHandlerBlock bool
 	// roles and handlers are what imports have brought so far.
 	roles    []*Role
 	handlers [][]*Task
@@ -62,7 +64,7 @@ func (p *parser) faultCount() int { return len(p.faults.WrappedErrors()) }
 func (p *parser) read(path string, origin value.Origin) (any, bool) {
 	raw, err := p.Files.Load(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = origin.Errorf("the file %s %w", path, ErrNotFound)
+		err = origin.Errorf("Could not find or access '%s' on the Ansible Controller: it %w", path, ErrNotFound)
 	}
 	if err != nil {
 		p.fail(err)
@@ -128,7 +130,7 @@ func (p *parser) playbook(path string, origin value.Origin, outer *Heritage, var
 
 	top, dir := value.Origin{File: path, Line: 1, Column: 1}, filepath.Dir(path)
 	if list, isList := raw.([]any); raw == nil || isList && len(list) == 0 {
-		p.fail(top.Errorf("a playbook must contain at least one play"))
+		p.fail(top.Errorf("A playbook must contain at least one play"))
 	}
 	if err := p.addOwner(dir); err != nil {
 		p.fail(err)

@@ -13,7 +13,7 @@ func (p *parser) play(fields *value.Map, dir string, outer *Heritage, importVars
 	p.checkFields(fields, playFields, "Play")
 	if fields.Has("user") {
 		if fields.Has("remote_user") {
-			p.fail(fields.KeyOrigin("user").Errorf("both 'user' and 'remote_user' are set for this play"))
+			p.fail(fields.KeyOrigin("user").Errorf("both 'user' and 'remote_user' are set for this play."))
 		}
 		fields = overlay(fields, value.MapOf("remote_user", fields.At("user")))
 	}
@@ -33,22 +33,31 @@ func (p *parser) play(fields *value.Map, dir string, outer *Heritage, importVars
 
 	p.roles, p.handlers = nil, nil
 	var roleSteps []Step
-	for _, entry := range listOf(fields.At("roles")) {
+	for _, entry := range p.section(fields, "roles", "A malformed role declaration was encountered.") {
 		if role, steps := p.roleEntry(entry, fields.KeyOrigin("roles"), play.Heritage); role != nil {
 			role.Public = !p.PrivateRoleVars
 			play.Roles, roleSteps = append(play.Roles, role), append(roleSteps, steps...)
 		}
 	}
-	p.addHandlers(p.steps(fields.At("handlers"), fields.KeyOrigin("handlers"), play.Heritage, true))
+	p.addHandlers(p.steps(p.section(fields, "handlers", "A malformed block was encountered while loading handlers:"), fields.KeyOrigin("handlers"), play.Heritage, true))
 	for i, key := range []string{"pre_tasks", "tasks", "post_tasks"} {
 		// The variables of roles that were imported so far may name later imports.
 		play.Roles, p.roles = append(play.Roles, p.roles...), nil
-		play.Sections[i] = p.steps(fields.At(key), fields.KeyOrigin(key), play.Heritage, false)
+		play.Sections[i] = p.steps(p.section(fields, key, "A malformed block was encountered while loading "+key+":"), fields.KeyOrigin(key), play.Heritage, false)
 	}
 	play.Sections[0] = append(p.playValidation(fields, play), play.Sections[0]...)
 	play.Sections[1] = append(roleSteps, play.Sections[1]...)
 	play.Roles, play.Handlers = append(play.Roles, p.roles...), p.handlers
 	return play
+}
+
+// section returns a list of a play.
+func (p *parser) section(play *value.Map, key, complaint string) []any {
+	list, ok := play.At(key).([]any)
+	if !ok && play.At(key) != nil {
+		p.fail(originOfValue(play, key).Errorf("%s %s should be a list or None", complaint, value.Str(play.At(key))))
+	}
+	return list
 }
 
 func (p *parser) addHandlers(steps []Step) {
@@ -64,11 +73,11 @@ func (p *parser) checkHosts(fields *value.Map) {
 	if !fields.Has("hosts") {
 		p.fail(fields.Origin.Errorf("the field 'hosts' is required but was not set"))
 	} else if !value.Truthy(fields.At("hosts")) {
-		p.fail(origin.Errorf("hosts list cannot be empty"))
+		p.fail(origin.Errorf("Hosts list cannot be empty. Please check your playbook"))
 	}
 	for _, pattern := range listOf(fields.At("hosts")) {
 		if _, ok := value.Text(pattern); !ok {
-			p.fail(origin.Errorf("hosts list contains an invalid host value: %s", value.Repr(pattern)))
+			p.fail(origin.Errorf("Hosts list contains an invalid host value: %s", value.Repr(pattern)))
 		}
 	}
 }
@@ -90,7 +99,7 @@ func (p *parser) prompts(play *value.Map) []Prompt {
 			return fallback
 		}
 		if text("name") == "" {
-			p.fail(fields.Origin.Errorf("invalid vars_prompt data structure, missing 'name' key"))
+			p.fail(fields.Origin.Errorf("Invalid vars_prompt data structure, missing 'name' key"))
 		}
 		saltSize, _ := fields.At("salt_size").(int)
 		prompts = append(prompts, Prompt{
@@ -105,27 +114,39 @@ func (p *parser) prompts(play *value.Map) []Prompt {
 // playValidation returns the task behind validate_argspec, whose specs stand beside the playbook.
 func (p *parser) playValidation(fields *value.Map, play *Play) []Step {
 	origin := originOfValue(fields, "validate_argspec")
-	name, err := p.Render(play.Heritage, fields.At("validate_argspec"))
-	if err != nil {
-		p.fail(err)
+	render := func(keyword string) any {
+		rendered, err := p.Render(play.Heritage, fields.At(keyword))
+		if err != nil {
+			p.fail(origin.Errorf("Error processing keyword '%s': %w", keyword, err))
+		}
+		if rendered == (value.Omit{}) || !value.Truthy(rendered) {
+			return nil
+		}
+		return rendered
 	}
-	if wanted, isFlag := value.ParseBool(name); name == nil || isFlag && !wanted {
+	name := render("validate_argspec")
+	if name == nil {
 		return nil
-	} else if isFlag {
-		name = value.Untrust(play.Name)
+	}
+	var faults []string
+	if name == true {
+		if name = render("name"); name == nil {
+			faults = append(faults, "A play name is required when validate_argspec is True. Alternatively, set validate_argspec to the name of an argument spec.")
+		}
 	}
 	stem := strings.TrimSuffix(play.Origin.File, filepath.Ext(play.Origin.File)) + ".meta"
 	path := p.findWithExtension(stem)
 	if path == "" {
-		path = stem + ".yml"
+		faults = append(faults, "A playbook meta file is required. Considered: "+stem+".yml, with .yaml or .json, or with no extension")
 	}
-	raw, ok := p.read(path, origin)
-	if !ok {
+	if faults != nil {
+		p.fail(origin.Errorf("%s", strings.Join(faults, " ")))
 		return nil
 	}
-	spec, ok := dig(raw, "argument_specs", name).(*value.Map)
-	if !ok {
-		p.fail(origin.Errorf("%s has no argument spec named %s", path, value.Repr(name)))
+	raw, _ := p.read(path, origin)
+	spec, _ := dig(raw, "argument_specs", name).(*value.Map)
+	if _, ok := spec.At("options").(*value.Map); !ok {
+		p.fail(origin.Errorf("No argument spec named %s in %s, with its options", value.Repr(name), path))
 		return nil
 	}
 	return p.validation(play.Heritage, origin, "Validating arguments against arg spec "+value.Str(name), spec, nil,

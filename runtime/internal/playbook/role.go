@@ -70,6 +70,10 @@ func (p *parser) roleEntry(entry any, origin value.Origin, outer *Heritage) (*Ro
 			params.Set(key, raw)
 		}
 	}
+	if text, ok := value.Text(entry); ok && strings.Contains(text, ",") {
+		p.fail(origin.Errorf("Invalid old style role requirement: %s", text))
+		return nil, nil
+	}
 	raw := cmp.Or(scalar(fields.At("role")), scalar(fields.At("name")))
 	if raw == nil && outer.Role != nil && fields.Has("src") {
 		// A dependency may be written as a requirement to install.
@@ -287,7 +291,7 @@ func (p *parser) roleFile(role *Role, folder string, use roleUse) string {
 	case path == "":
 		p.fail(use.origin.Errorf("Could not find specified file in role: %s/%s", folder, from))
 	case !filepath.IsLocal(inside):
-		p.fail(use.origin.Errorf("%s is not inside the role %s", path, role.FullName()))
+		p.fail(use.origin.Errorf("Failed loading '%s' for role (%s) as it is not inside the expected role path: '%s'", path, role.FullName(), role.Path))
 		return ""
 	}
 	return path

@@ -29,6 +29,11 @@ func (p *parser) steps(raw any, origin value.Origin, h *Heritage, handler bool) 
 
 func (p *parser) block(fields *value.Map, outer *Heritage, handler bool) *Block {
 	p.checkFields(fields, blockFields, "Block")
+	if handler && p.inHandlerBlock {
+		p.fail(fields.Origin.Errorf("Using a block as a handler is not supported."))
+	}
+	defer func(was bool) { p.inHandlerBlock = was }(p.inHandlerBlock)
+	p.inHandlerBlock = handler
 	h := p.inherit(outer, fields)
 	section := func(key string) []Step {
 		if key != "block" && fields.Has(key) && !fields.Has("block") {
@@ -110,10 +115,12 @@ func (p *parser) meta(t *Task, origin value.Origin) {
 	switch {
 	case !slices.Contains(metaActions, t.Meta):
 		p.fail(suggest(origin.Errorf("invalid meta action requested: %s", t.Meta), t.Meta, metaActions))
-	case t.Handler && (t.Meta == "flush_handlers" || t.Meta == "end_role"):
-		p.fail(origin.Errorf("%s cannot be used as a handler", t.Meta))
+	case t.Handler && t.Meta == "flush_handlers":
+		p.fail(origin.Errorf("flush_handlers cannot be used as a handler"))
+	case t.Handler && t.Meta == "end_role":
+		p.fail(origin.Errorf("Cannot execute 'end_role' from a handler"))
 	case t.Meta == "end_role" && t.Role == nil:
-		p.fail(origin.Errorf("cannot execute 'end_role' from outside of a role"))
+		p.fail(origin.Errorf("Cannot execute 'end_role' from outside of a role"))
 	}
 }
 

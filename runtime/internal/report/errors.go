@@ -3,6 +3,7 @@ package report
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/go-multierror"
@@ -50,9 +51,41 @@ func describe(err error, sources Sources) string {
 	text := value.Message(err)
 	origin, hint := value.PlaceOf(err)
 	if !origin.IsZero() {
-		text += "\nOrigin: " + origin.String()
+		text += "\nOrigin: " + origin.String() + surroundings(origin, sources)
 	}
-	return text + excerpt(origin, hint, sources)
+	if hint != "" {
+		text += "\n\n" + hint
+	}
+	return text
+}
+
+// surroundings shows a place with the two lines before it, as Ansible lays them out.
+func surroundings(origin value.Origin, sources Sources) string {
+	if sources == nil || origin.Line < 1 {
+		return ""
+	}
+	margin := len(strconv.Itoa(origin.Line))
+	room, text, shown := 119-margin, "\n", 0
+	for number := max(1, origin.Line-2); number <= origin.Line; number++ {
+		line, ok := sources.SourceLine(value.Origin{File: origin.File, Line: number})
+		if !ok {
+			return ""
+		}
+		characters := []rune(strings.ReplaceAll(line, "\t", " "))
+		if len(characters) > room {
+			characters = append(characters[:room-3], '.', '.', '.')
+		}
+		if text, shown = text+fmt.Sprintf("\n%*d", margin, number), len(characters); shown > 0 {
+			text += " " + string(characters)
+		}
+	}
+	switch {
+	case origin.Column == 0:
+		return text + fmt.Sprintf("\n%*s %s", margin, "", strings.Repeat("^", shown))
+	case origin.Column > room:
+		return text
+	}
+	return text + fmt.Sprintf("\n%*s column %d", margin+1+origin.Column, "^", origin.Column)
 }
 
 func excerpt(origin value.Origin, hint string, sources Sources) string {

@@ -134,7 +134,7 @@ func (s *standard) result(r event.Result) {
 
 func (c *Console) shown(r event.Result) string {
 	if r.Shown != nil {
-		return c.dump(r.Shown, true)
+		return c.dump(r.Shown, r.Item || !r.Values.Has("results"))
 	}
 	return c.dump(r.Values, false)
 }
