@@ -1,12 +1,9 @@
 package filters
 
 import (
-	"bytes"
-	"encoding/json"
 	"flag"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -17,52 +14,11 @@ import (
 	"github.com/troupe/troupe/runtime/internal/value"
 )
 
-func renderer(t *testing.T, options Options, variables *value.Map) *jinja.Renderer {
-	env := jinja.NewEnvironment(jinja.Options{Filters: All(options), Limits: jinja.Limits{Bytes: 1 << 20, Items: 10000}})
-	return env.Renderer(t.Context(), jinja.Variables{Map: variables}, nil)
-}
+// What filters compute is tested against the reference's answers, in testdata/conformance.
 
-// TestRecordedAnswers takes the reference's cases that need no plugin, host or time zone.
-func TestRecordedAnswers(t *testing.T) {
-	corpus, err := os.ReadFile("../../../testdata/conformance/expressions-filters.jsonl")
-	if err != nil {
-		t.Fatal(err)
-	}
-	groups := strings.Fields("b64 bool combine comment flatten hash human items2dict json math random regex rekey sets split subelements unique url yaml zip")
-	for line := range bytes.Lines(corpus) {
-		raw, err := value.ParseYAML(line, "corpus", value.ParseOptions{Trusted: true})
-		if err != nil {
-			t.Fatal(err)
-		}
-		recorded := raw.(*value.Map)
-		id := value.Str(recorded.At("id"))
-		if group, _, _ := strings.Cut(id, "/"); !slices.Contains(groups, group) {
-			continue
-		}
-		got, err := renderer(t, Options{}, recorded.At("vars").(*value.Map)).Resolve(recorded.At("template"))
-		if (err != nil) != recorded.Has("error") || err == nil && canonical(t, got) != canonical(t, recorded.At("want")) {
-			t.Errorf("%s: got %s, %v; want %s", id, value.Repr(got), err, value.Repr(recorded.At("want")))
-		}
-	}
-}
-
-// canonical is v as JSON with its keys sorted as text, which is how answers were recorded.
-func canonical(t *testing.T, v any) string {
-	text, err := value.FormatJSON(v, value.JSONOptions{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	var decoded any
-	if err := decoder.Decode(&decoded); err != nil {
-		t.Fatal(err)
-	}
-	sorted, err := json.Marshal(decoded)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(sorted)
+func renderer(t *testing.T) *jinja.Renderer {
+	env := jinja.NewEnvironment(jinja.Options{Filters: All(Options{Controller: closed{}}), Limits: jinja.Limits{Bytes: 1 << 20, Items: 10000}})
+	return env.Renderer(t.Context(), nil, nil)
 }
 
 // closed is a Controller that refuses everything.
@@ -88,7 +44,7 @@ func TestRefusalsAndLimitsAreErrors(t *testing.T) {
 		"'a' | comment(prefix_count=10**12)":  "limit",
 		"'a' | comment(postfix_count=10**12)": "limit",
 	} {
-		_, err := renderer(t, Options{Controller: closed{}}, nil).Evaluate(&value.Trusted{Text: expression})
+		_, err := renderer(t).Evaluate(&value.Trusted{Text: expression})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", expression, err, want)
 		}
@@ -107,7 +63,7 @@ func TestNoOperandMakesAFilterPanic(t *testing.T) {
 		"none", "true", "0", "-1", "2", "2**62", "(-2**70)", "1.5", "('nan' | float)", "('inf' | float)", "''", "'a'", "'/'", "'%'", "'['",
 		"'%z%j'", "'1K'", "[]", "[[]]", "['a', 1]", "[{'a': [1]}]", "{}", "{'a': {}}", "(1,)", "range(3)", "omit", "missing",
 	})
-	r := renderer(t, Options{Controller: closed{}}, nil)
+	r := renderer(t)
 	rapid.Check(t, func(t *rapid.T) {
 		input, args := operand.Draw(t, "input"), rapid.SliceOfN(operand, 0, 3).Draw(t, "args")
 		for _, name := range names {

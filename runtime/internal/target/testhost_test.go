@@ -59,15 +59,6 @@ func run(program string, args ...string) (string, error) {
 	return strings.TrimSpace(string(output)), err
 }
 
-func mustRun(t testing.TB, program string, args ...string) string {
-	t.Helper()
-	output, err := run(program, args...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return output
-}
-
 const machineSetup = `
 apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends opendoas
 rm /usr/bin/python3*
