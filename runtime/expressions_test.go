@@ -19,6 +19,7 @@ import (
 func init() { time.Local = time.UTC }
 
 func TestRecordedExpressions(t *testing.T) {
+	t.Setenv("TZ", "UTC")
 	for _, file := range must(filepath.Glob("../testdata/conformance/expressions*.jsonl")) {
 		t.Run(filepath.Base(file), func(t *testing.T) { checkExpressions(t, must(os.ReadFile(file))) })
 	}
@@ -33,6 +34,11 @@ func checkExpressions(t *testing.T, corpus []byte) {
 		tasks = append(tasks, value.MapOf("name", c.At("id"), "debug", value.MapOf("msg", c.At("template")), "vars", c.At("vars"), "ignore_errors", true))
 	}
 	options := localPlay(t, "  "+strings.ReplaceAll(must(value.FormatYAML(tasks, value.YAMLOptions{Width: -1, ASCII: true})), "\n", "\n  "))
+	// As when the answers were recorded, localhost is in the inventory.
+	options.Inventory = []string{filepath.Join(t.TempDir(), "hosts")}
+	if err := os.WriteFile(options.Inventory[0], []byte("localhost ansible_connection=local\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	options.Events = func(e runtime.Event) {
 		if e.Name != "runner_on_ok" && e.Name != "runner_on_failed" {
 			return
