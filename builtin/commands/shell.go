@@ -12,12 +12,15 @@ var shell = troupe.Plugin{
 		Examples: "- shell: sort names | uniq -c > counts\n  args:\n    chdir: /srv/data\n",
 		Returns:  commandReturns,
 	},
-	Options:     commandOptions(),
+	Options:     commandOptions(troupe.Option{Name: "expand_argument_vars", Type: "raw", Description: "Refused: the shell expands variables itself."}),
 	Constraints: commandConstraints,
 	FreeForm:    troupe.FreeFormCommand,
 	CheckMode:   troupe.CheckPartial,
 	Async:       troupe.AsyncDetached,
 	Action: func(r *troupe.Request) (*troupe.Map, error) {
+		if r.Args.Has("expand_argument_vars") {
+			return nil, troupe.Fail("Unsupported parameters for (shell) module: expand_argument_vars")
+		}
 		c := troupe.Command{Shell: commandLine(r), Executable: r.Args.String("executable")}
 		if argv := r.Args.Strings("argv"); c.Shell == "" {
 			c.Shell = troupe.ShellJoin(argv...)

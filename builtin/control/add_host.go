@@ -31,6 +31,17 @@ func firstOf(args *troupe.Map, names ...string) any {
 }
 
 func runAddHost(r *troupe.Request) (*troupe.Map, error) {
+	if raw, given := r.Args.Get("_raw_params"); given {
+		base, isMapping := raw.(*troupe.Map)
+		if !isMapping {
+			return nil, troupe.Fail("Invalid raw parameters passed, requires a dictionary/mapping got a ", troupe.TypeName(raw))
+		}
+		r.Args.Delete("_raw_params")
+		for key, v := range r.Args.All() {
+			base.Set(key, v)
+		}
+		r.Args = base
+	}
 	written := firstOf(r.Args, "name", "hostname", "host")
 	if written == nil {
 		return nil, troupe.Fail("name, host or hostname needs to be provided")

@@ -38,7 +38,8 @@ func runDebug(r *troupe.Request) (*troupe.Map, error) {
 		return troupe.MapOf("msg", r.Args.At("msg")), nil
 	}
 	if _, isText := written.(string); !isText {
-		return nil, troupe.Fail("argument 'var' is of type ", troupe.TypeName(written), ", and must be an expression in a string")
+		return nil, troupe.Fail("argument 'var' is of type ", troupe.TypeName(written), " and we were unable to convert to str: ",
+			troupe.Repr(troupe.Repr(written)), " is not a string and conversion is not allowed")
 	}
 	v, err := r.EvaluateArgument("var")
 	if err != nil {

@@ -21,7 +21,7 @@ var includeVars = troupe.Plugin{
 		{Name: "depth", Type: "int", Description: "How many levels of dir to read; 0 is all."},
 		{Name: "files_matching", Description: "A regular expression that a file's name must contain."},
 		{Name: "ignore_files", Type: "raw", Description: "Regular expressions for the ends of names to pass over."},
-		{Name: "extensions", Type: "list", Elements: "str", Description: "Those of the files to read; by default yaml, yml and json."},
+		{Name: "extensions", Type: "raw", Description: "Those of the files to read; by default yaml, yml and json."},
 		{Name: "ignore_unknown_extensions", Type: "bool", Description: "Pass over other files instead of failing."},
 	},
 	FreeForm:  troupe.FreeFormText,
@@ -34,6 +34,12 @@ func runIncludeVars(r *troupe.Request) (*troupe.Map, error) {
 	if (has("file") || has("_raw_params")) &&
 		slices.ContainsFunc([]string{"dir", "depth", "files_matching", "ignore_files", "extensions", "ignore_unknown_extensions"}, has) {
 		return nil, abort("You are mixing file only and dir only arguments, these are incompatible")
+	}
+	for _, name := range []string{"ignore_files", "extensions"} {
+		_, isList := r.Args.At(name).([]any)
+		if spaced := name == "ignore_files" && r.Args.String(name) != ""; !isList && !spaced && troupe.Truthy(r.Args.At(name)) {
+			return nil, abort("The '" + name + "' option must be a list.")
+		}
 	}
 	paths, err := variableFiles(r)
 	var variables *troupe.Map
@@ -109,12 +115,15 @@ func filesBelow(r *troupe.Request, root string) ([]string, error) {
 			continue
 		}
 		name, path := file.Path[strings.LastIndexByte(file.Path, '/')+1:], strings.TrimSuffix(root, "/")+"/"+file.Path
-		dot := strings.LastIndexByte(name, '.')
+		extension := ""
+		if dot := strings.LastIndexByte(name, '.'); dot > 0 {
+			extension = name[dot+1:]
+		}
 		switch wanted, err := isWanted(r, name); {
 		case err != nil:
 			return paths, err
 		case !wanted:
-		case dot > 0 && slices.Contains(extensions, name[dot+1:]):
+		case slices.Contains(extensions, extension):
 			paths = append(paths, path)
 		case !r.Args.Bool("ignore_unknown_extensions"):
 			return paths, troupe.Fail(troupe.Repr(path), " does not have a valid extension: ", strings.Join(extensions, ", "))

@@ -32,6 +32,7 @@ var file = troupe.Plugin{
 		{Name: "modification_time_format", Default: "%Y%m%d%H%M.%S", Description: "Its form, as for strptime."},
 		{Name: "access_time", Description: "A time, now or preserve, with the same default."},
 		{Name: "access_time_format", Default: "%Y%m%d%H%M.%S", Description: "Its form, as for strptime."},
+		{Name: "_diff_peek", Type: "bool", Description: "Change nothing, and return whether the file appears_binary."},
 	}...),
 	CheckMode: troupe.CheckFull,
 	Async:     troupe.AsyncAttended,
@@ -60,6 +61,10 @@ func runFile(r *troupe.Request) (*troupe.Map, error) {
 	}
 	if err := t.survey(); err != nil {
 		return nil, err
+	}
+	if r.Args.Given("_diff_peek") {
+		start, err := r.Target().Script(`dd bs=8192 count=1 <"$1"`, t.path)
+		return t.describe(troupe.MapOf("path", t.path, "changed", false, "appears_binary", strings.Contains(start.Stdout, "\x00"))), err
 	}
 	result := troupe.MapOf()
 	if err := t.reachState(result); err != nil {

@@ -40,9 +40,9 @@ func (s *survey) runPrograms() error {
 var local = &collector{
 	name: "local", minimal: true,
 	script: `[ -z "$fact_path" ] || for f in "$fact_path"/*.fact; do
-	[ -e "$f" ] || continue
+	[ -e "$f" ] || [ -L "$f" ] || continue
 	key "local $f"
-	if [ -x "$f" ]; then key "program $f"; else key "output $f"; cat <"$f"; fi
+	if [ ! -e "$f" ]; then key "dangling $f"; elif [ -x "$f" ]; then key "program $f"; else key "output $f"; cat <"$f"; fi
 done`,
 	read: readLocal,
 }
@@ -52,7 +52,9 @@ func readLocal(s *survey, facts *troupe.Map) {
 	for _, file := range s.below("local ") {
 		text, problem := s.text("output "+file), ""
 		fact, err := troupe.ParseJSON(text)
-		if s.has("failure " + file) {
+		if s.has("dangling " + file) {
+			problem = "Could not stat fact (" + file + "): [Errno 2] No such file or directory: " + troupe.Repr(file)
+		} else if s.has("failure " + file) {
 			problem = "Failure executing fact script (" + file + "), " + s.evidence["failure "+file]
 		} else if err != nil {
 			var ok bool

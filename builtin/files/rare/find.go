@@ -3,10 +3,12 @@ package rare
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/troupe/troupe/builtin/internal/managed"
 	troupe "github.com/troupe/troupe/sdk/go"
@@ -210,17 +212,19 @@ func (s *search) searchFolder(root string, list *troupe.Pending[[]*troupe.File],
 			}
 		}
 	}
-	for _, narrow := range []func([]*troupe.File) ([]*troupe.File, error){s.byName, s.byMode, s.byContent} {
+	for _, narrow := range []func([]*troupe.File) ([]*troupe.File, error){s.byName, s.byMode} {
 		var err error
 		if candidates, err = narrow(candidates); err != nil {
 			return nil, err
 		}
 	}
+	// A file that cannot be decoded ends the search of this folder, and the matches before it stand.
+	candidates, err := s.byContent(candidates)
 	if limit > 0 && len(candidates) >= limit {
-		candidates, s.examined = candidates[:limit], examinedBy[candidates[limit-1]]
+		candidates, s.examined, err = candidates[:limit], examinedBy[candidates[limit-1]], nil
 	}
 	s.reportClosed(closed)
-	return candidates, nil
+	return candidates, err
 }
 
 // reportClosed warns of those folders that only looked empty, as the user may not read them.
@@ -340,7 +344,10 @@ func (s *search) byContent(files []*troupe.File) (matches []*troupe.File, err er
 			if content.Err != nil {
 				continue
 			}
-			if found, err := s.contains(content.Value); err != nil {
+			if found, err := s.contains(content.Value); errors.Is(err, errEncoding) {
+				return matches, troupe.Fail("Failed to read the file ", some[i].Path, " due to an encoding error. current encoding: ",
+					cmp.Or(s.r.Args.String("encoding"), `None (default determined by the Python built-in function "open")`))
+			} else if err != nil {
 				return nil, err
 			} else if found {
 				matches = append(matches, some[i])
@@ -371,10 +378,34 @@ func (s *search) contains(content troupe.Content) (bool, error) {
 	return s.matches(data)
 }
 
+var errEncoding = errors.New("the file is not in the encoding")
+
+// decodableLines returns the lines that Python reads before it meets the block with a bad byte.
+func decodableLines(data []byte) []byte {
+	valid := 0
+	for {
+		character, size := utf8.DecodeRune(data[valid:])
+		if character == utf8.RuneError && size <= 1 {
+			return data[:bytes.LastIndexByte(data[:valid-valid%8192], '\n')+1]
+		}
+		valid += size
+	}
+}
+
 func (s *search) matches(data []byte) (bool, error) {
 	text, err := s.r.Decode(data, cmp.Or(s.r.Args.String("encoding"), "utf-8"))
-	if err != nil {
+	switch {
+	case err != nil && strings.Contains(err.Error(), "can't decode"):
+		return false, errEncoding
+	case err != nil:
 		return false, err
+	case !utf8.ValidString(text):
+		if lines := decodableLines(data); len(lines) > 0 && !s.r.Args.Bool("read_whole_file") {
+			if found, err := s.matches(lines); found || err != nil {
+				return found, err
+			}
+		}
+		return false, errEncoding
 	}
 	re := troupe.Regex{Pattern: s.r.Args.String("contains")}
 	texts := []string{managed.Unified(text)}

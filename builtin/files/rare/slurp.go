@@ -2,7 +2,9 @@ package rare
 
 import (
 	"encoding/base64"
+	"slices"
 
+	"github.com/troupe/troupe/builtin/internal/managed"
 	troupe "github.com/troupe/troupe/sdk/go"
 )
 
@@ -31,6 +33,9 @@ func runSlurp(r *troupe.Request) (*troupe.Map, error) {
 	case "":
 		return troupe.MapOf("content", base64.StdEncoding.EncodeToString(content.Data), "source", src, "encoding", "base64"), nil
 	case troupe.CodeNotFound:
+		if belowFile(r, src) {
+			return nil, troupe.Fail("Unable to slurp file: ", src, ": Not a directory")
+		}
 		return nil, troupe.Fail("File not found: ", src)
 	case troupe.CodePermission:
 		return nil, troupe.Fail("File is not readable: ", src)
@@ -38,4 +43,14 @@ func runSlurp(r *troupe.Request) (*troupe.Map, error) {
 		return nil, troupe.Fail("Source is a directory and must be a file: ", src)
 	}
 	return nil, err
+}
+
+// belowFile reports whether something that is no folder lies on the way to a path.
+func belowFile(r *troupe.Request, path string) bool {
+	var parents []string
+	for dir := managed.Dir(path); dir != path && dir != ""; path, dir = dir, managed.Dir(dir) {
+		parents = append(parents, dir)
+	}
+	found, _ := r.Target().StatAll(parents, troupe.Stating{Follow: true})
+	return slices.ContainsFunc(found, func(f *troupe.File) bool { return f != nil && f.Type != "directory" })
 }

@@ -189,7 +189,17 @@ func (c *Config) PluginSetting(kind, plugin, option string) (Setting, bool) {
 	if general, ok := sharedWithPlugins[name]; ok {
 		name = general
 	}
-	return c.Setting(name)
+	setting, ok := c.Setting(name)
+	if own, has := pluginDefaults[kind+"/"+shortName(plugin)+"/"+option]; has && setting.Origin == "default" {
+		setting.Value = own
+	}
+	return setting, ok
+}
+
+// pluginDefaults are those of sharedWithPlugins that differ from the general setting's.
+var pluginDefaults = map[string]string{
+	"become/sudo/become_exe": "sudo", "become/sudo/become_flags": "-H -S -n",
+	"become/su/become_exe": "su", "become/su/become_flags": "",
 }
 
 // PluginFolders returns where Ansible would look for Python plugins of a kind, such as "filter".
@@ -211,6 +221,10 @@ var sharedWithPlugins = map[string]string{
 	"connection/ssh/pipelining":              "ANSIBLE_PIPELINING",
 	"become/sudo/become_user":                "DEFAULT_BECOME_USER",
 	"become/su/become_user":                  "DEFAULT_BECOME_USER",
+	"become/sudo/become_exe":                 "DEFAULT_BECOME_EXE",
+	"become/sudo/become_flags":               "DEFAULT_BECOME_FLAGS",
+	"become/su/become_exe":                   "DEFAULT_BECOME_EXE",
+	"become/su/become_flags":                 "DEFAULT_BECOME_FLAGS",
 	"cache/jsonfile/_timeout":                "CACHE_PLUGIN_TIMEOUT",
 	"callback/default/display_skipped_hosts": "DISPLAY_SKIPPED_HOSTS",
 	"callback/default/show_custom_stats":     "SHOW_CUSTOM_STATS",

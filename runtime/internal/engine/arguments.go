@@ -116,7 +116,7 @@ func (x *execution) findAction(name string) (*plugins.Plugin, *value.Map, error)
 // renderEnvironment sets the call's environment, from the play's inwards.
 func (x *execution) renderEnvironment() error {
 	x.call.Environment = nil
-	for _, raw := range x.task.Environment {
+	for _, raw := range separately(x.task.Environment) {
 		rendered, err := x.call.Renderer.Resolve(raw)
 		var undefined *value.Undefined
 		if errors.As(err, &undefined) && x.gathers() && strings.Contains(undefined.Reason, "env") {
@@ -136,6 +136,26 @@ func (x *execution) renderEnvironment() error {
 		}
 	}
 	return nil
+}
+
+// separately gives each variable of a written mapping a mapping of its own, so that one which cannot
+// be rendered does not take the others with it.
+func separately(environments []any) (parts []any) {
+	for _, raw := range environments {
+		switch raw := raw.(type) {
+		case []any:
+			parts = append(parts, separately(raw)...)
+		case *value.Map:
+			for name, v := range raw.All() {
+				part := value.MapOf(name, v)
+				part.Origin = raw.Origin
+				parts = append(parts, part)
+			}
+		default:
+			parts = append(parts, raw)
+		}
+	}
+	return parts
 }
 
 // gathers reports whether the action is one that the host gathers facts with.

@@ -122,7 +122,7 @@ func (x *execution) runItem() *result {
 // finish adds what the task's keywords say about a result.
 func (x *execution) finish(res *result) *result {
 	res.place = x.place()
-	res.noLog = x.noLog()
+	res.noLog = res.noLog || x.noLog()
 	k := x.keywords()
 	switch res.status() {
 	case event.Failed:
@@ -231,7 +231,7 @@ func (x *execution) act() *result {
 			return res
 		}
 		res.values.Set("retries", p.attempts)
-		res.noLog = x.call.NoLog
+		res.noLog = res.noLog || x.call.NoLog
 		x.call.Emit(event.Retry{Task: x.shown, Place: x.place(), Left: p.attempts - attempt, Values: res.public()})
 		if err := sleep(x.ctx, p.delay); err != nil {
 			return res

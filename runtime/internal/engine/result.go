@@ -72,7 +72,7 @@ func (res *result) overrule(failed bool) {
 }
 
 func (x *execution) resultOf(outcome *hostcall.Outcome) *result {
-	res := &result{values: outcome.Result, effects: outcome.Effects, shown: outcome.Shown}
+	res := &result{values: outcome.Result, effects: outcome.Effects, shown: outcome.Shown, noLog: outcome.Confidential}
 	res.terse = res.shown != nil && !res.shown.Has("changed")
 	values := res.values
 	for _, secret := range outcome.NoLogValues {
@@ -129,7 +129,7 @@ func failureCause(outcome *hostcall.Outcome) error {
 func (x *execution) relayWarnings(outcome *hostcall.Outcome) {
 	var deprecations []any
 	for _, d := range outcome.Deprecations {
-		deprecations = append(deprecations, value.MapOf("msg", d.Message, "version", d.Version, "collection_name", d.Collection))
+		deprecations = append(deprecations, d.Registered())
 		x.call.Emit(event.Warning{Err: errors.New(d.String()), Deprecation: true})
 	}
 	for _, text := range outcome.Warnings {

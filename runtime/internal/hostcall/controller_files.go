@@ -214,7 +214,9 @@ func (c *invocation) openFile(m *message) (any, error) {
 	// Files of /proc claim to be empty.
 	if m.flag("decrypt") && vault.IsEncrypted(start[:n]) || int64(n) > info.Size() {
 		data, err := c.runner.options.Files.Read(path)
-		if err != nil {
+		if errors.Is(err, vault.ErrNoSecrets) {
+			return nil, errorf(codeFailed, "A vault password or secret must be specified to decrypt %s", path)
+		} else if err != nil {
 			return nil, err
 		}
 		return c.addBlob(bytes.NewReader(data), int64(len(data))), nil

@@ -29,6 +29,8 @@ func findEncoding(name string) (encoding.Encoding, error) {
 		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM), nil
 	case "latin9":
 		return charmap.ISO8859_15, nil
+	case "cp273", "ibm273", "cp500", "ibm500":
+		return ebcdic(ebcdicPages[bare[len(bare)-3:]]), nil
 	default:
 		spelt := strings.NewReplacer("cp125", "windows-125", "iso8859", "iso-8859-", "utf16", "utf-16", "koi8", "koi8-", "euc", "euc-",
 			"ascii", "us-ascii", "sjis", "shift_jis", "cp932", "shift_jis", "cp949", "euc-kr", "gb2312", "gbk").Replace(bare)

@@ -22,6 +22,8 @@ type Outcome struct {
 	Invocation *value.Map
 	// NoLogValues are the values of no_log options.
 	NoLogValues []string
+	// Confidential says that Result holds the content of a vault, and is to be hidden as by no_log.
+	Confidential bool
 
 	// Failure says who failed, if Result says failed.
 	Failure Failure
@@ -49,6 +51,17 @@ const TaskFailed = "Task failed: "
 
 // Deprecation is a warning of a use that is going to end.
 type Deprecation struct{ Message, Version, Date, Collection string }
+
+// Registered gives the warning as a result holds it.
+func (d Deprecation) Registered() *value.Map {
+	fields := value.MapOf("msg", d.Message, "collection_name", d.Collection)
+	if d.Date != "" {
+		fields.Set("date", d.Date)
+	} else {
+		fields.Set("version", d.Version)
+	}
+	return fields
+}
 
 // String gives the warning as Ansible words it.
 func (d Deprecation) String() string {

@@ -138,6 +138,9 @@ func (c *invocation) loadVariables(m *message) (any, error) {
 		if err != nil {
 			return nil, err
 		}
+		if c.runner.options.Files.IsVault(c.checkedPath(path)) {
+			c.outcome.Confidential = true
+		}
 		fields, ok := content.(*value.Map)
 		switch {
 		case !ok && content != nil:

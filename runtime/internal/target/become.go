@@ -58,9 +58,23 @@ func (h *handshake) escalate(ctx context.Context, t transport, shell string, b B
 	case b.Password != "" && h.saidAny("authentication fail", "incorrect password", "su: sorry"):
 		return nil, b.incorrectPassword()
 	case err == errSilent:
-		return nil, fmt.Errorf("timeout waiting for privilege escalation through %s%s", b.Method, h.transcript())
+		_, remote := t.(*sshTransport)
+		return nil, &Unreachable{promptTimeout{remote: remote, transcript: h.transcript()}}
 	}
 	return nil, fmt.Errorf("cannot become %s through %s%s", b.User, b.Method, h.transcript())
+}
+
+// promptTimeout is worded as Ansible's two connections word it.
+type promptTimeout struct {
+	remote     bool
+	transcript string
+}
+
+func (e promptTimeout) Error() string {
+	if e.remote {
+		return "Timeout waiting for privilege escalation prompt" + e.transcript
+	}
+	return "Timed out waiting for become success or become password prompt" + e.transcript
 }
 
 func (h *handshake) saidAny(phrases ...string) bool {
@@ -135,7 +149,7 @@ func interactiveSudoFlags(flags string) (string, error) {
 func (b Become) responder(prompt string, p, terminal *process) responder {
 	given := false
 	return func(text []byte, fromTerminal bool) (bool, error) {
-		if !bytes.HasSuffix(text, []byte(prompt)) && !endsInPasswordPrompt(text) {
+		if !bytes.HasSuffix(text, []byte(prompt)) && !b.endsInPasswordPrompt(text) {
 			return false, nil
 		}
 		switch {
@@ -156,8 +170,14 @@ func (b Become) responder(prompt string, p, terminal *process) responder {
 
 // endsInPasswordPrompt recognises the prompts of su, doas and PAM, which cannot be chosen: an
 // unfinished line that ends in a colon and has the word for a password, in the target's language.
-func endsInPasswordPrompt(text []byte) bool {
+func (b Become) endsInPasswordPrompt(text []byte) bool {
 	line := strings.ToLower(strings.TrimRight(string(text[bytes.LastIndexByte(text, '\n')+1:]), " \u00a0"))
+	if b.Prompts != "" {
+		return slices.ContainsFunc(strings.Split(strings.ToLower(b.Prompts), "\n"), func(words string) bool {
+			words = strings.TrimRight(words, " :：")
+			return words != "" && strings.HasSuffix(strings.TrimRight(line, " :："), words)
+		})
+	}
 	if !strings.HasSuffix(line, ":") && !strings.HasSuffix(line, "：") {
 		return false
 	}

@@ -19,6 +19,9 @@ var errPoolClosed = errors.New("the run's connections are closed")
 type Unreachable struct{ Err error }
 
 func (e *Unreachable) Error() string {
+	if _, connected := errors.AsType[promptTimeout](e.Err); connected {
+		return e.Err.Error()
+	}
 	return "Failed to connect to the host via ssh: " + e.Err.Error()
 }
 

@@ -64,6 +64,8 @@ type Become struct {
 	Exe, Flags string
 	// Dir is where sudo is started.
 	Dir string
+	// Prompts, if not empty, are the only words that su's prompt may end in, one on each line.
+	Prompts string
 	// AllowSameUser runs the method even to become the user who logged in.
 	AllowSameUser bool
 }
@@ -99,6 +101,7 @@ func ResolveSettings(defaults Settings, keywords Keywords, host string, lookup L
 	switch name := builtinName(s.Connection); name {
 	case "local":
 		s.Login = Login{Connection: name, Shell: s.Shell, Dir: s.Dir, Timeout: s.Timeout}
+		vars.seconds(&s.Timeout, "ansible_local_become_success_timeout")
 	case "", "ssh", "smart", "paramiko", "paramiko_ssh":
 		s.Connection, s.Host, s.Dir = "ssh", host, ""
 		s.User, s.Port = cmp.Or(keywords.RemoteUser, s.User), cmp.Or(keywords.Port, s.Port)
@@ -174,6 +177,9 @@ func (v *variables) become(b Become, keywords Keywords) Become {
 	if b.Method == "sudo" {
 		v.text(&b.Dir, "ansible_sudo_chdir")
 	}
+	if b.Method == "su" {
+		v.lines(&b.Prompts, "ansible_su_prompt_l10n")
+	}
 	return b
 }
 
@@ -206,6 +212,18 @@ func (v *variables) text(setting *string, names ...string) {
 		v.fail(fmt.Errorf("%s must be a string, not a %s", name, value.TypeName(found)))
 	default:
 		*setting = value.Str(found)
+	}
+}
+
+// lines reads a list, or items between commas.
+func (v *variables) lines(setting *string, names ...string) {
+	_, found := v.first(names)
+	items, isList := found.([]any)
+	if !isList && found != nil {
+		items = value.Strings(strings.Split(value.Str(found), ","))
+	}
+	for _, item := range items {
+		*setting += strings.TrimSpace(value.Str(item)) + "\n"
 	}
 }
 
