@@ -41,7 +41,7 @@ func runPause(r *troupe.Request) (*troupe.Map, error) {
 	if troupe.Code(err) == "no_terminal" {
 		r.Warn("Not waiting for response to prompt as stdin is not interactive")
 	} else if err != nil {
-		return nil, err
+		return nil, abort(err.Error())
 	}
 	stop, _ := r.Now()
 	waited, unit := (stop-start)/60, " minutes"

@@ -10,12 +10,15 @@ var setStats = troupe.Plugin{
 	Doc:   troupe.Doc{Summary: "Record statistics of the run", Examples: "- set_stats: {data: {upgraded: 1}}"},
 	Options: []troupe.Option{
 		{Name: "data", Type: "raw", Description: "A mapping of names to values."},
-		{Name: "per_host", Type: "bool", Default: false, Description: "Keep them for this host, not for the run."},
-		{Name: "aggregate", Type: "bool", Default: true, Description: "Add to earlier values instead of replacing them."},
+		{Name: "per_host", Type: "raw", Default: false, Description: "Keep them for this host, not for the run."},
+		{Name: "aggregate", Type: "raw", Default: true, Description: "Add to earlier values instead of replacing them."},
 	},
 	CheckMode: troupe.CheckFull,
 	Action: func(r *troupe.Request) (*troupe.Map, error) {
-		data, perHost, aggregate := r.Args.Map("data"), r.Args.Bool("per_host"), r.Args.Bool("aggregate")
+		// What is no boolean counts as false.
+		perHost, _ := troupe.ParseBool(r.Args.At("per_host"))
+		aggregate, _ := troupe.ParseBool(r.Args.At("aggregate"))
+		data, aggregate := r.Args.Map("data"), aggregate || r.Args.At("aggregate") == nil
 		if data == nil && r.Args.Has("data") {
 			return troupe.MapOf(), troupe.Fail("The 'data' option needs to be a dictionary/hash")
 		}

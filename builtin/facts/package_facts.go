@@ -84,6 +84,9 @@ func listPackages(r *troupe.Request) (*troupe.Map, error) {
 			continue
 		}
 		if tried = append(tried, source.name); tools.Path(source.tool) == "" {
+			if slices.Contains(r.Args.Strings("manager"), source.name) {
+				r.Warn("Requested package manager " + source.name + " was not usable by this module: " + source.tool + " is not installed")
+			}
 			continue
 		}
 		output, err := tool.Exec(r, troupe.Command{Shell: source.script, Executable: "/bin/sh"})
@@ -91,7 +94,7 @@ func listPackages(r *troupe.Request) (*troupe.Map, error) {
 			return nil, err
 		}
 		if output.Status != 0 {
-			r.Warn("Failed to retrieve packages with " + source.name + ": " + strings.TrimSpace(output.Stderr))
+			r.Warn("Failed to retrieve packages with " + source.name + ": Unable to list packages rc=" + troupe.Str(output.Status) + " : " + strings.TrimSpace(output.Stderr))
 			continue
 		}
 		for _, p := range source.parse(output.Stdout) {

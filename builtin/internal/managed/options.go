@@ -32,7 +32,7 @@ func Options(own ...troupe.Option) []troupe.Option {
 		{Name: "setype", Description: "The type of the SELinux context, or _default for the policy's."},
 		{Name: "selevel", Description: "The level of the SELinux context, or _default for the policy's."},
 		{Name: "attributes", Aliases: []string{"attr"}, Description: "Flags for chattr, in the order of lsattr, after an optional + or -."},
-		{Name: "unsafe_writes", Type: "bool", Default: false, Description: "Overwrite in place a file that cannot be replaced atomically."},
+		{Name: "unsafe_writes", Type: "bool", Description: "Overwrite in place a file that cannot be replaced atomically. By default, as ANSIBLE_UNSAFE_WRITES says on the host."},
 	}...)
 }
 

@@ -17,11 +17,14 @@ type Saving struct {
 	ReplaceLink bool
 	// Validate is a command line with %s, which must accept the content.
 	Validate string
+	// unsafeUnset leaves Unsafe to the environment.
+	unsafeUnset bool
 }
 
 // SavingOf reads the common options, with backup and validate.
 func SavingOf(args *troupe.Map) Saving {
-	return Saving{Attributes: AttributesOf(args), Backup: args.Bool("backup"), Unsafe: args.Bool("unsafe_writes"), Validate: args.String("validate")}
+	return Saving{Attributes: AttributesOf(args), Backup: args.Bool("backup"), Unsafe: args.Bool("unsafe_writes"),
+		Validate: args.String("validate"), unsafeUnset: !args.Given("unsafe_writes")}
 }
 
 // Source is the content of a file: Data, or a Blob, or the file From on the target.
@@ -85,6 +88,10 @@ func (s Saving) Write(r *troupe.Request, path string, old *troupe.File, source S
 		return troupe.Written{}, err
 	}
 	written, err := r.Target().Write(path, source.Data, how)
+	if code := troupe.Code(err); s.unsafeUnset && (code == troupe.CodePermission || code == troupe.CodeFailed) && unsafeByEnvironment(r) {
+		how.Unsafe = true
+		written, err = r.Target().Write(path, source.Data, how)
+	}
 	switch troupe.Code(err) {
 	case "":
 		if inherits {
@@ -101,4 +108,14 @@ func (s Saving) Write(r *troupe.Request, path string, old *troupe.File, source S
 		}
 	}
 	return written, err
+}
+
+// unsafeByEnvironment can cost a round trip, so it is asked only once a write has failed.
+func unsafeByEnvironment(r *troupe.Request) bool {
+	words, err := r.Target().Expand("$ANSIBLE_UNSAFE_WRITES")
+	if err != nil {
+		return false
+	}
+	allowed, _ := troupe.ParseBool(words[0])
+	return allowed
 }

@@ -65,7 +65,9 @@ func (x *execution) renderArguments(layers []any, spec *plugins.Spec) (*value.Ma
 			rendered, err := r.Resolve(raw)
 			if err == nil && spec.ArbitraryKeys && jinja.IsTemplate(name) {
 				key, err = r.Resolve(&value.Trusted{Text: name, Origin: origin})
-				key = value.Str(key)
+				if _, isNumber := key.(int); !isNumber {
+					key = value.Str(key)
+				}
 			}
 			if err != nil {
 				return nil, origin.Errorf("Error while resolving value for '%s': %w", name, err)

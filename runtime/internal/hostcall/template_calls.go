@@ -81,7 +81,13 @@ func (c *invocation) evaluateArgument(m *message) (any, error) {
 	if !trusted {
 		return nil, errUntrusted
 	}
-	return c.evaluateWith(c.renderer, expression)
+	result, err := c.evaluateWith(c.renderer, expression)
+	if _, omitted := result.(value.Omit); omitted && c.plugin.Spec().AcceptsUndefined {
+		// Such a plugin shows values, and would take this one for null.
+		c.warn("The result of the `" + m.text("name") + "` expression could not be omitted; a placeholder was used instead.")
+		return value.Str(result), err
+	}
+	return result, err
 }
 
 func (c *invocation) evaluateWith(renderer *jinja.Renderer, expression *value.Trusted) (any, error) {

@@ -88,6 +88,9 @@ func (c *invocation) matchHosts(m *message) (any, error) {
 
 func checkVariableNames(variables *value.Map) error {
 	for key := range variables.All() {
+		if _, isText := value.Text(key); !isText {
+			return errorf(codeTaskFailed, "Invalid variable name '%s' of type '%s'.", value.Str(key), value.TypeName(key))
+		}
 		if !playbook.IsVariableName(key) {
 			return errorf(codeTaskFailed, "Invalid variable name %s.", value.Repr(key))
 		}

@@ -36,7 +36,9 @@ type Finder struct {
 	roots []string
 	// library holds the modules of library folders by name, and actions the files of action_plugins.
 	library, actions map[string]string
-	modules          map[string]*Module
+	// configured holds the modules of the library setting, which those of a project hide.
+	configured map[string]string
+	modules    map[string]*Module
 	// controller remembers which file, if any, holds a filter, test or lookup.
 	controller map[[2]string]string
 }
@@ -44,10 +46,10 @@ type Finder struct {
 // NewFinder returns a finder that knows only what the settings name.
 func NewFinder(files *loader.Loader, settings *config.Config) *Finder {
 	f := &Finder{files: files, config: settings, library: map[string]string{}, actions: map[string]string{},
-		modules: map[string]*Module{}, controller: map[[2]string]string{}}
+		configured: map[string]string{}, modules: map[string]*Module{}, controller: map[[2]string]string{}}
 	f.core = sync.OnceValue(func() *Core { return FindCore(settings.AnsibleCore) })
 	for _, dir := range settings.Library {
-		f.index(f.library, dir, 2)
+		f.index(f.configured, dir, 2)
 	}
 	for _, dir := range settings.PluginFolders("action") {
 		f.index(f.actions, dir, 0)
@@ -154,7 +156,7 @@ func (f *Finder) Override(name string) (*Module, error) {
 		return nil, nil
 	}
 	f.mutex.Lock()
-	action, path := f.actions[rest], cmp.Or(f.library[rest], f.library["_"+rest])
+	action, path := f.actions[rest], cmp.Or(f.library[rest], f.configured[rest], f.library["_"+rest], f.configured["_"+rest])
 	f.mutex.Unlock()
 	if action != "" {
 		return nil, refusal("action", name, action)

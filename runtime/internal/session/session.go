@@ -93,7 +93,7 @@ func (s *Session) Open(ctx context.Context) error {
 		Check: s.Check, Step: s.Step, Live: s.Live, StartAtTask: s.StartAtTask,
 	}
 	if s.prompter != nil {
-		run.Ask, calls.Prompt = s.prompter.Ask, s.promptPlugin
+		run.Ask, calls.Prompt = s.prompter.Ask, s.prompter.Pause
 		pool.Prompt = func(ctx context.Context, question string, secret bool) (string, error) {
 			return s.prompter.Ask(ctx, question, !secret)
 		}
@@ -115,13 +115,6 @@ func (s *Session) Open(ctx context.Context) error {
 	s.gateTargets(ctx, &run)
 	s.Engine = engine.New(run)
 	return nil
-}
-
-func (s *Session) promptPlugin(ctx context.Context, text string, echo bool, wait time.Duration) (string, error) {
-	if wait > 0 {
-		return "", s.prompter.Pause(ctx, text, wait)
-	}
-	return s.prompter.Ask(ctx, text, echo)
 }
 
 // OpenPlugins sets Plugins to the built-ins and those of the plugin path. Open does so too.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -74,21 +75,37 @@ func (p *Prompter) Ask(ctx context.Context, question string, echo bool) (string,
 	return string(line), err
 }
 
-// Pause shows text and waits. Ctrl-C then C cuts the wait short, and Ctrl-C then A ends the run.
-func (p *Prompter) Pause(ctx context.Context, text string, wait time.Duration) error {
+// ErrAborted is the operator's choice after Ctrl-C in a pause.
+var ErrAborted = errors.New("user requested abort!") //nolint:staticcheck,revive // Ansible's words
+
+// Pause shows text and waits for a line, or with a positive wait for that long. After Ctrl-C the
+// operator chooses between going on and ErrAborted.
+func (p *Prompter) Pause(ctx context.Context, text string, echo bool, wait time.Duration) (line string, err error) {
+	if wait > 0 {
+		err = p.sleep(ctx, text, wait)
+	} else {
+		line, err = p.Ask(ctx, text, echo)
+	}
+	if !errors.Is(err, ErrInterrupted) {
+		return line, err
+	}
+	return "", p.session(ctx, "Press 'C' to continue the play or 'A' to abort ", func(key byte) (bool, error) {
+		if key == 3 || key == 'a' || key == 'A' {
+			return true, ErrAborted
+		}
+		return key == 'c' || key == 'C', nil
+	})
+}
+
+func (p *Prompter) sleep(ctx context.Context, text string, wait time.Duration) error {
 	limited, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	asked := false
+	text = strings.TrimSpace("(ctrl+C then 'C' = continue early, ctrl+C then 'A' = abort)\n" + text)
 	err := p.session(limited, text, func(key byte) (bool, error) {
-		switch {
-		case key == 3 && !asked:
-			asked = true
-			_, err := io.WriteString(p.Out, "\r\nPress 'C' to continue the play or 'A' to abort ")
-			return false, err
-		case asked && (key == 3 || key == 'a' || key == 'A'):
+		if key == 3 {
 			return true, ErrInterrupted
 		}
-		return asked && (key == 'c' || key == 'C'), nil
+		return false, nil
 	})
 	if ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded) {
 		return nil
