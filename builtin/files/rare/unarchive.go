@@ -54,6 +54,8 @@ type unpacking struct {
 	tool, handler  string
 	gnu, root      bool
 	removeDownload func()
+	// timeless says that the tool does not give files their times.
+	timeless bool
 }
 
 // A verdict says what an archive holds and whether dest differs from it.
@@ -151,12 +153,13 @@ func (u *unpacking) upload(src string) error {
 }
 
 // identifyScript prints a line each: the archive's first bytes, the paths of tar and unzip, tar's name
-// for itself, the user's id, and the working folder.
+// for itself, the user's id, the working folder, and whether unzip is BusyBox's.
 const identifyScript = `[ -e "$1" ] || exit 3
 [ -r "$1" ] && [ ! -d "$1" ] || exit 4
 [ -s "$1" ] || exit 5
 tar=$(command -v gtar || command -v tar)
-printf '%s\n' "$(od -An -tx1 -N4 <"$1" | tr -d ' \n')" "$tar" "$(command -v unzip)" "$("$tar" --version 2>/dev/null | head -n 1)" "$(id -u)" "$PWD"`
+printf '%s\n' "$(od -An -tx1 -N4 <"$1" | tr -d ' \n')" "$tar" "$(command -v unzip)" "$("$tar" --version 2>/dev/null | head -n 1)" "$(id -u)" "$PWD"
+unzip 2>&1 | grep -i busybox || :`
 
 const zipHandler = "ZipArchive"
 
@@ -170,7 +173,7 @@ func (u *unpacking) identify() error {
 		return troupe.Fail("Source '", u.archive, "' does not exist")
 	case output.Status == 5:
 		return troupe.Fail("Invalid archive '", u.archive, "', the file is 0 bytes")
-	case output.Status != 0 || len(lines) < 6:
+	case output.Status != 0 || len(lines) < 7:
 		return troupe.Fail("Source '", u.archive, "' not readable")
 	}
 	// A relative name could pass for an option, or for a tape on another machine.
@@ -184,6 +187,9 @@ func (u *unpacking) identify() error {
 	switch magic := lines[0]; {
 	case magic == "504b0304" || magic == "504b0506" || magic == "504b0708":
 		u.handler, u.tool, wanted = zipHandler, lines[2], "unzip"
+		if u.timeless = lines[6] != ""; u.timeless && u.r.Args.Bool("keep_newer") {
+			return troupe.Fail("keep_newer is not supported with BusyBox's unzip, which knows no times")
+		}
 	case strings.HasPrefix(magic, "1f8b"):
 		u.handler, u.tool = "TgzArchive", lines[1]
 	default:

@@ -123,7 +123,7 @@ func (u *unpacking) itemize(f, old *troupe.File) string {
 	for i, differs := range []bool{
 		regular && f.Checksum != old.Checksum || f.Link != old.Link,
 		regular && f.Size != old.Size,
-		regular && f.Modified != old.Modified,
+		regular && !u.timeless && f.Modified != old.Modified,
 		!u.r.Args.Given("mode") && f.Mode&0o777 != old.Mode&0o777,
 		u.root && regular && u.r.Args.String("owner") == "" && f.UID != old.UID,
 	} {

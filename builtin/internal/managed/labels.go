@@ -12,6 +12,7 @@ import (
 const contextScript = `[ -e /sys/fs/selinux/enforce ] || exit 0
 change=$1 follow=$2 user=$3 role=$4 type=$5 level=$6
 shift 6
+[ -n "$follow" ] && link= || link=-h
 part() {
 	case $1 in '') value=${old_rest%%$2*} ;; _default) value=${default%%$2*} ;; *) value=$1 ;; esac
 	new=$new${value:-${old_rest%%$2*}}:
@@ -25,7 +26,7 @@ for file do
 	part "$user" :; part "$role" :; part "$type" :
 	case $old in *:*:*:*) part "$level" ' ' ;; esac
 	new=${new%:}
-	[ "$new" = "$old" ] || [ -z "$change" ] || chcon ${follow:+--dereference} $([ -n "$follow" ] || echo -h) -- "$new" "$file" || exit
+	[ "$new" = "$old" ] || [ -z "$change" ] || chcon $link -- "$new" "$file" || exit
 	printf '%s\n' "$old" "$new"
 done`
 

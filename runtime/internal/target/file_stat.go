@@ -18,6 +18,8 @@ var (
 	listScript = fileScript(`
 		[ -e "$1" ] || { printf %semissing "$mark"; exit; }
 		[ -r "$1" ] && [ -x "$1" ] || { printf %sedenied "$mark"; exit; }
+		# GNU's find runs nothing if it cannot return to its folder, as after become in another's home.
+		case $1 in /*) cd / ;; esac
 		find $2 "$1" -mindepth 1 $3 -exec stat -c "$format" {} +
 		[ "$?" != 127 ] || exit 127
 		links='for f do [ -L "$f" ] && printf %s "${0}n$f${0}l" && readlink "$f"; done'
