@@ -42,6 +42,9 @@ func sequenceOptions(term string, given *troupe.Map) (*troupe.Map, error) {
 	numbers, format, hasFormat := strings.Cut(term, ":")
 	if numbers == "" || strings.Contains(numbers, "=") {
 		options, rest, err := keyvalue.Parse(term, given, "start", "end", "count", "stride", "format")
+		if unknown, ok := err.(keyvalue.UnknownOption); ok { //nolint:errorlint // errors.As needs reflection
+			rest = troupe.Repr([]any{unknown.Name})
+		}
 		if rest != "" {
 			return nil, troupe.Fail("unrecognized arguments to with_sequence: ", rest)
 		}
@@ -63,7 +66,7 @@ func sequenceOptions(term string, given *troupe.Map) (*troupe.Map, error) {
 	for name, text := range written.All() {
 		n, err := strconv.ParseUint(text.(string), 10, 62)
 		if err != nil {
-			return nil, troupe.Fail("can't parse ", name, "=", text, " as integer")
+			return nil, keyvalue.NotInteger(name, text)
 		}
 		options.Set(name, int(n))
 	}

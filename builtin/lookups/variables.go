@@ -26,6 +26,20 @@ var env = troupe.Plugin{
 	}),
 }
 
+// eachName is EachTerm with its own error for a term that is no string.
+func eachName(refuse func(term any) error, look func(*troupe.Request, string) ([]any, error)) func(*troupe.Request) ([]any, error) {
+	return func(r *troupe.Request) ([]any, error) {
+		for _, term := range r.Terms {
+			switch term.(type) {
+			case string, troupe.Undefined:
+			default:
+				return nil, refuse(term)
+			}
+		}
+		return troupe.EachTerm(look)(r)
+	}
+}
+
 var vars = troupe.Plugin{
 	Name:        "vars",
 	Needs:       []troupe.Capability{troupe.VariablesGet},
@@ -34,7 +48,9 @@ var vars = troupe.Plugin{
 	OpenOptions: true,
 	// A mapping with one undefined entry is still of use.
 	AcceptsUndefined: true,
-	Lookup: troupe.EachTerm(func(r *troupe.Request, name string) ([]any, error) {
+	Lookup: eachName(func(term any) error {
+		return troupe.Fail("Variable name must be 'str' not '", troupe.TypeName(term), "'.")
+	}, func(r *troupe.Request, name string) ([]any, error) {
 		v, err := r.Variable(name)
 		switch {
 		case troupe.Code(err) != troupe.CodeNotFound:
@@ -42,7 +58,7 @@ var vars = troupe.Plugin{
 		case r.Args.Given("default"):
 			return []any{r.Args.At("default")}, nil
 		}
-		return nil, &troupe.Error{Code: troupe.CodeUndefined, Message: err.Error()}
+		return nil, &troupe.Error{Code: troupe.CodeUndefined, Message: "No variable named " + troupe.Repr(name) + " was found."}
 	}),
 }
 
@@ -50,7 +66,9 @@ var varnames = troupe.Plugin{
 	Name:  "varnames",
 	Needs: []troupe.Capability{troupe.VariablesGet},
 	Doc:   troupe.Doc{Summary: "The names of the variables that match regular expressions", Examples: "{{ query('varnames', '_port$') }}"},
-	Lookup: troupe.EachTerm(func(r *troupe.Request, pattern string) (found []any, _ error) {
+	Lookup: eachName(func(term any) error {
+		return troupe.Fail(`Invalid setting identifier, "`, troupe.Str(term), `" is not a string, it is a <class '`, troupe.TypeName(term), "'>")
+	}, func(r *troupe.Request, pattern string) (found []any, _ error) {
 		names, err := r.VariableNames()
 		if err != nil {
 			return nil, err

@@ -21,7 +21,7 @@ var textTests = []troupe.Plugin{
 }
 
 func regex(r *troupe.Request) (bool, error) {
-	switch kind := r.Args.At("match_type"); kind {
+	switch r.Args.At("match_type") {
 	case nil, "search":
 		return matches(r, troupe.Anywhere)
 	case "match":
@@ -29,7 +29,7 @@ func regex(r *troupe.Request) (bool, error) {
 	case "fullmatch":
 		return matches(r, troupe.Whole)
 	default:
-		return false, troupe.Fail("match_type must be search, match or fullmatch, not ", troupe.Repr(kind))
+		return false, troupe.Fail("Invalid match_type specified. Expected one of: search, match, fullmatch.")
 	}
 }
 

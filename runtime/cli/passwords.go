@@ -36,6 +36,8 @@ func askSecret(c *cli.Context, question string) (string, error) {
 	}
 }
 
+var errNotFound = errors.New("was not found")
+
 // readSecret returns what a file holds, or what it prints if it is a program. "-" is stdin.
 func readSecret(c *cli.Context, path string, args ...string) ([]byte, error) {
 	if path == "-" {
@@ -43,7 +45,7 @@ func readSecret(c *cli.Context, path string, args ...string) ([]byte, error) {
 	}
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, fmt.Errorf("the password file %s was not found", path)
+		return nil, fmt.Errorf("the password file %s %w", path, errNotFound)
 	}
 	if info.Mode()&0o111 == 0 {
 		data, err := os.ReadFile(path)
@@ -118,7 +120,11 @@ func keyring(c *cli.Context, cfg *config.Config, confirm bool) (*vault.Keyring, 
 		if failure = err; len(sources) == 1 || errors.Is(err, terminal.ErrInterrupted) {
 			return nil, err
 		}
-		_, _ = fmt.Fprintf(c.App.ErrWriter, "[WARNING]: cannot get the vault password of %s: %v\n", source, err)
+		what := "Error in vault password file loading"
+		if errors.Is(err, errNotFound) {
+			what = "Error getting vault password file"
+		}
+		_, _ = fmt.Fprintf(c.App.ErrWriter, "[WARNING]: %s (%s): %v\n", what, secret.ID, err)
 	}
 	if len(ring.Secrets) == 0 {
 		return ring, failure

@@ -15,6 +15,7 @@ import (
 	"github.com/troupe/troupe/runtime/internal/config"
 	"github.com/troupe/troupe/runtime/internal/safefile"
 	"github.com/troupe/troupe/runtime/internal/terminal"
+	"github.com/troupe/troupe/runtime/internal/value"
 	"github.com/troupe/troupe/runtime/internal/vault"
 )
 
@@ -90,12 +91,12 @@ func (t *vaultTool) choose(secrets []vault.Secret) (vault.Secret, error) {
 			return secret, nil
 		}
 	}
-	known := strings.Join(ids, ",")
 	switch {
 	case t.cfg.VaultEncryptIdentity != "":
-		return vault.Secret{}, fmt.Errorf("did not find a match for --encrypt-vault-id=%s in the known vault-ids %s", t.cfg.VaultEncryptIdentity, known)
+		return vault.Secret{}, fmt.Errorf("Did not find a match for --encrypt-vault-id=%s in the known vault-ids %s", //nolint:staticcheck // Ansible's words
+			t.cfg.VaultEncryptIdentity, value.Repr(value.Strings(ids)))
 	case len(secrets) > 1:
-		return vault.Secret{}, optionsError("the vault-ids %s are available to encrypt. Specify the vault-id to encrypt with --encrypt-vault-id", known)
+		return vault.Secret{}, optionsError("the vault-ids %s are available to encrypt. Specify the vault-id to encrypt with --encrypt-vault-id", strings.Join(ids, ","))
 	}
 	return secrets[0], nil
 }

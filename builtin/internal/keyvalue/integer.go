@@ -11,7 +11,12 @@ import (
 func Int(options *troupe.Map, name string) (int, error) {
 	n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(troupe.Str(options.At(name))), ".0"))
 	if err != nil {
-		return 0, troupe.Fail("the option ", name, " must be an integer, not ", troupe.Repr(options.At(name)))
+		return 0, NotInteger(name, options.At(name))
 	}
 	return n, nil
+}
+
+// NotInteger is the error for an option that should be a whole number.
+func NotInteger(name, given any) error {
+	return troupe.Fail("Config ", troupe.Repr(name), " has an invalid value: Invalid value provided for 'integer': ", troupe.Repr(given))
 }

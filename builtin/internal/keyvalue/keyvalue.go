@@ -3,6 +3,7 @@ package keyvalue
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	troupe "github.com/troupe/troupe/sdk/go"
@@ -19,15 +20,44 @@ func Parse(term string, options *troupe.Map, known ...string) (merged *troupe.Ma
 		case !found || key == "" || strings.HasSuffix(key, "\\"):
 			others = append(others, strings.ReplaceAll(word, "\\=", "="))
 		case slices.Contains(known, key):
-			merged.Set(key, escapes.Replace(unquote(text)))
+			merged.Set(key, unescape(unquote(text)))
 		default:
-			return nil, "", troupe.Fail(troupe.Repr(key), " is not a valid option; the options are ", strings.Join(known, ", "))
+			return nil, "", UnknownOption{key, known}
 		}
 	}
 	return merged, strings.Join(others, " "), nil
 }
 
-var escapes = strings.NewReplacer(`\t`, "\t", `\n`, "\n", `\\`, `\`, `\"`, `"`, `\'`, `'`)
+// UnknownOption is a key that the lookup does not take.
+type UnknownOption struct {
+	Name  string
+	known []string
+}
+
+func (e UnknownOption) Error() string {
+	return troupe.Repr(e.Name) + " is not a valid option; the options are " + strings.Join(e.known, ", ")
+}
+
+// unescape reads backslash escapes, and leaves a backslash that starts none.
+func unescape(text string) string {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, `\`)
+		if out.WriteString(before); !found {
+			return out.String()
+		}
+		quote := byte('"')
+		if strings.HasPrefix(after, "'") {
+			quote = '\''
+		}
+		r, _, rest, err := strconv.UnquoteChar(text[len(before):], quote)
+		if err != nil {
+			r, rest = '\\', after
+		}
+		out.WriteRune(r)
+		text = rest
+	}
+}
 
 // split cuts text at the spaces and newlines outside quotes.
 func split(text string) []string {

@@ -21,8 +21,15 @@ var csvfile = troupe.Plugin{
 		{Name: "encoding", Default: "utf-8"},
 	},
 	OpenOptions: true,
-	Lookup:      troupe.EachTerm(lookUpRow),
+	Lookup: func(r *troupe.Request) ([]any, error) {
+		if len(r.Terms) == 0 {
+			return nil, errNoKey
+		}
+		return troupe.EachTerm(lookUpRow)(r)
+	},
 }
+
+var errNoKey = troupe.Fail("Search key is required but was not found")
 
 func lookUpRow(r *troupe.Request, term string) ([]any, error) {
 	options, key, err := keyvalue.Parse(term, r.Args, "file", "col", "keycol", "delimiter", "default", "encoding")
@@ -31,9 +38,14 @@ func lookUpRow(r *troupe.Request, term string) ([]any, error) {
 	}
 	delimiter := strings.Replace(options.String("delimiter"), "TAB", "\t", 1)
 	if key == "" {
-		return nil, troupe.Fail("Search key is required but was not found")
+		return nil, errNoKey
 	} else if utf8.RuneCountInString(delimiter) != 1 {
 		return nil, troupe.Fail(`"delimiter" must be a 1-character string`)
+	}
+	for _, name := range []string{"col", "keycol"} {
+		if _, err := keyvalue.Int(options, name); err != nil {
+			return nil, err
+		}
 	}
 	text, err := readText(r, options)
 	for err == nil && text != "" {

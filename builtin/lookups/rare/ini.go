@@ -153,7 +153,7 @@ func (f *iniFile) read(text string) error {
 				return problem("the line is not key = value")
 			}
 			if key, keyIndent, gap = f.fold(line), indent, ""; section.Has(key) {
-				return problem("Duplicate option " + troupe.Repr(key))
+				return troupe.Fail("Duplicate option in ", troupe.Repr(f.options.String("file")), ": line ", i+1, ": option ", troupe.Repr(key), " already exists")
 			}
 			section.Set(key, v)
 		}

@@ -150,7 +150,7 @@ func (r *iniReader) host(line string, at value.Origin) error {
 
 // iniValue reads a Python literal, or else takes the text as it is.
 func iniValue(text string, at value.Origin) any {
-	parsed, err := value.ParseLiteral(text)
+	parsed, err := value.ParseTextLiteral(text)
 	if err != nil {
 		parsed = text
 	}

@@ -113,7 +113,7 @@ func (inv *Inventory) group(name string) *group {
 			inv.options.Warn(fmt.Errorf("Invalid characters were found in group names but not replaced, use -vvvv to see details")) //nolint:staticcheck // Ansible's words
 		case "always", "silently":
 			if mode == "always" {
-				inv.options.Warn(fmt.Errorf("invalid characters were found in group names and automatically replaced"))
+				inv.options.Warn(fmt.Errorf("Invalid characters were found in group names and automatically replaced, use -vvvv to see details")) //nolint:staticcheck // Ansible's words
 			}
 			return inv.group(invalidInGroupName.ReplaceAllString(name, "_"))
 		}

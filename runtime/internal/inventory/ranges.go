@@ -16,6 +16,7 @@ const rangeLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 var (
 	bracketedWithPort = regexp.MustCompile(`^\[([^\[\]]*(?:\[[^\]]*\][^\[\]]*)*)\]:(\d+)$`)
 	plainWithPort     = regexp.MustCompile(`^((?:[\pL\pN_.-]|\[[^\]]*\])+):(\d+)$`)
+	errOpenRange      = errors.New("host range must specify end value")
 	errTooManyHosts   = fmt.Errorf("a host range may stand for at most %d hosts", maxRangeHosts)
 )
 
@@ -76,6 +77,9 @@ func expandRange(text string) ([]string, error) {
 			return nil, errors.New("the step of a host range must be a positive number")
 		}
 	}
+	if end == "" {
+		return nil, errOpenRange
+	}
 	if begin == "" {
 		begin = "0"
 	}
@@ -87,7 +91,7 @@ func expandRange(text string) ([]string, error) {
 	}
 	first, last := strings.Index(rangeLetters, begin), strings.Index(rangeLetters, end)
 	format := func(i int) string { return rangeLetters[i : i+1] }
-	if first < 0 || last < 0 || end == "" {
+	if first < 0 || last < 0 {
 		from, errBegin := strconv.ParseInt(begin, 10, 48)
 		to, errEnd := strconv.ParseInt(end, 10, 48)
 		if errBegin != nil || errEnd != nil {

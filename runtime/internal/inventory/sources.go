@@ -179,8 +179,11 @@ func (inv *Inventory) readFile(path string, executable bool) error {
 
 func (inv *Inventory) readPluginSettings(settings *value.Map) error {
 	name := value.Str(settings.At("plugin"))
-	if strings.TrimPrefix(name, "ansible.builtin.") == "constructed" {
+	switch strings.TrimPrefix(name, "ansible.builtin.") {
+	case "constructed":
 		return inv.construct(settings)
+	case "generator":
+		return inv.generate(settings)
 	}
 	return settings.KeyOrigin("plugin").Errorf("troupe does not run the Python inventory plugin %s", name).
 		WithHint("call it from an inventory script, or save its result with `ansible-inventory --list --yaml`")
@@ -194,9 +197,13 @@ func (inv *Inventory) readHostList(list string) error {
 		name, port := splitPort(entry)
 		names := []string{name}
 		if inv.enabled("advanced_host_list") {
-			var err error
-			if names, err = expandRanges(name); err != nil {
-				return err
+			switch expanded, err := expandRanges(name); {
+			case errors.Is(err, errOpenRange):
+				inv.options.Warn(fmt.Errorf("Unable to parse address from hostname, leaving unchanged: %w", err)) //nolint:staticcheck // Ansible's words
+			case err != nil:
+				return fmt.Errorf("Failed to parse inventory with 'advanced_host_list' plugin: %w", err) //nolint:staticcheck // Ansible's words
+			default:
+				names = expanded
 			}
 		}
 		for _, name := range names {

@@ -79,7 +79,7 @@ func (inv *Inventory) readYAMLHosts(g *group, hosts *value.Map) error {
 		at := hosts.KeyOrigin(key)
 		entry, isText := key.(string)
 		if !isText || entry == "" {
-			return at.Errorf("host pattern %s must be a string", value.Repr(key)).WithHint("enclose numbers in quotation marks")
+			return at.Errorf("Host pattern %s must be a string", value.Repr(key)).WithHint("enclose numbers in quotation marks")
 		}
 		vars, isMap := raw.(*value.Map)
 		if !isMap && value.Truthy(raw) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/inventory"
 	"github.com/troupe/troupe/runtime/internal/playbook"
 	"github.com/troupe/troupe/runtime/internal/value"
 )
@@ -26,12 +27,22 @@ func (s *Session) adhocPlaybook() (*playbook.Playbook, error) {
 		return nil, &StatusError{StatusOptions, fmt.Errorf("no argument passed to %s module", given.Module)}
 	}
 	task := value.MapOf(given.Module, args)
+	if strings.Contains(given.Module, "{{") {
+		task = value.MapOf("action", &value.Trusted{Text: given.Module, Origin: origin}, "args", args)
+		if written, isText := args.(*value.Trusted); isText {
+			task = value.MapOf("action", &value.Trusted{Text: given.Module + " " + written.Text, Origin: origin})
+		}
+	}
+	hosts := &value.Trusted{Text: given.Pattern, Origin: origin}
+	if given.Pattern != "" && len(inventory.SplitPattern(given.Pattern)) == 0 {
+		hosts.Text = inventory.All
+	}
 	if given.Async > 0 {
 		task.Set("async", given.Async)
 		task.Set("poll", given.Poll)
 	}
 	task.Origin = origin
-	play := value.MapOf("name", "Ansible Ad-Hoc", "hosts", given.Pattern, "gather_facts", false, "tasks", []any{task})
+	play := value.MapOf("name", "Ansible Ad-Hoc", "hosts", hosts, "gather_facts", false, "tasks", []any{task})
 	book, err := s.Loader.LoadPlay(play, s.PlaybookDir())
 	if err != nil {
 		return nil, loadFailure(err)

@@ -18,14 +18,21 @@ const maxDigits = 4300
 var errLiteral = errors.New("not a Python literal")
 
 var (
-	literalFloat   = regexp.MustCompile(`^(?:(?:(?:\d(?:_?\d)*)?\.\d(?:_?\d)*|\d(?:_?\d)*\.)(?:[eE][-+]?\d(?:_?\d)*)?|\d(?:_?\d)*[eE][-+]?\d(?:_?\d)*)`)
-	literalInteger = regexp.MustCompile(`^(?:0[xX](?:_?[[:xdigit:]])+|0[oO](?:_?[0-7])+|0[bB](?:_?[01])+|[1-9](?:_?\d)*|0(?:_?0)*)`)
-	literalOpening = regexp.MustCompile(`^(?i:(u|r|b|br|rb)?)('''|"""|'|")`)
+	literalFloat     = regexp.MustCompile(`^(?:(?:(?:\d(?:_?\d)*)?\.\d(?:_?\d)*|\d(?:_?\d)*\.)(?:[eE][-+]?\d(?:_?\d)*)?|\d(?:_?\d)*[eE][-+]?\d(?:_?\d)*)`)
+	literalInteger   = regexp.MustCompile(`^(?:0[xX](?:_?[[:xdigit:]])+|0[oO](?:_?[0-7])+|0[bB](?:_?[01])+|[1-9](?:_?\d)*|0(?:_?0)*)`)
+	literalImaginary = regexp.MustCompile(`^(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[jJ]`)
+	literalOpening   = regexp.MustCompile(`^(?i:(u|r|b|br|rb)?)('''|"""|'|")`)
 )
 
 // ParseLiteral is Python's ast.literal_eval. Tuples and sets become lists.
-func ParseLiteral(text string) (any, error) {
-	p := literalParser{rest: text}
+func ParseLiteral(text string) (any, error) { return (&literalParser{rest: text}).whole() }
+
+// ParseTextLiteral is ParseLiteral that gives bytes, imaginary numbers and the ellipsis as text.
+func ParseTextLiteral(text string) (any, error) {
+	return (&literalParser{rest: text, asText: true}).whole()
+}
+
+func (p *literalParser) whole() (any, error) {
 	items, comma, err := p.items("")
 	switch {
 	case err != nil || len(items) == 0:
@@ -37,8 +44,9 @@ func ParseLiteral(text string) (any, error) {
 }
 
 type literalParser struct {
-	rest  string
-	depth int
+	rest   string
+	depth  int
+	asText bool
 }
 
 func (p *literalParser) skipSpace() {
@@ -84,6 +92,14 @@ func (p *literalParser) value() (any, error) {
 		return true, nil
 	case p.take("False"):
 		return false, nil
+	case p.take("set()"):
+		return []any{}, nil
+	case p.asText && p.take("..."):
+		return "...", nil
+	case p.asText && literalImaginary.MatchString(p.rest):
+		text := literalImaginary.FindString(p.rest)
+		p.rest = p.rest[len(text):]
+		return strings.TrimSuffix(Repr(parseFloat(text[:len(text)-1])), ".0") + "j", nil
 	case p.take("["):
 		items, _, err := p.items("]")
 		return items, err
@@ -198,7 +214,7 @@ func (p *literalParser) adjacentStrings() (any, error) {
 			}
 		}
 	}
-	if binary {
+	if binary && !p.asText {
 		return Bytes(text), nil
 	}
 	return string(text), nil

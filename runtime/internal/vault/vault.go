@@ -26,9 +26,9 @@ const (
 
 var (
 	// ErrNoSecrets is the answer of a keyring without secrets.
-	ErrNoSecrets = errors.New("attempting to decrypt but no vault secrets found")
+	ErrNoSecrets = errors.New("Attempting to decrypt but no vault secrets found") //nolint:staticcheck // Ansible's words
 	// ErrNoMatch is the answer of a keyring whose secrets do not fit, or for data that was altered.
-	ErrNoMatch = errors.New("decryption failed (no vault secrets were found that could decrypt)")
+	ErrNoMatch = errors.New("Decryption failed (no vault secrets were found that could decrypt)") //nolint:staticcheck // Ansible's words
 )
 
 // Secret is a password and the id that labels what it encrypts.
@@ -130,20 +130,32 @@ func parseEnvelope(data []byte) (*envelope, error) {
 	if len(fields) > 3 {
 		e.id = fields[3]
 	}
-	inner, err := hex.AppendDecode(nil, bytes.Join(bytes.Fields(body), nil))
+	inner, err := unhex(bytes.Join(bytes.Fields(body), nil))
 	if err != nil {
-		return nil, fmt.Errorf("vault format error: %w", err)
+		return nil, err
 	}
 	parts := bytes.SplitN(inner, []byte("\n"), 3)
 	if len(parts) != 3 {
 		return nil, errors.New("vault format error: the data is cut short")
 	}
 	for i, part := range []*[]byte{&e.salt, &e.signature, &e.text} {
-		if *part, err = hex.AppendDecode(nil, parts[i]); err != nil {
-			return nil, fmt.Errorf("vault format error: %w", err)
+		if *part, err = unhex(parts[i]); err != nil {
+			return nil, err
 		}
 	}
 	return e, nil
+}
+
+//nolint:staticcheck // Ansible's words
+func unhex(text []byte) ([]byte, error) {
+	if len(text)%2 != 0 {
+		return nil, errors.New("Vault format unhexlify error: Odd-length string")
+	}
+	data, err := hex.AppendDecode(nil, text)
+	if err != nil {
+		return nil, errors.New("Vault format unhexlify error: Non-hexadecimal digit found")
+	}
+	return data, nil
 }
 
 func (e *envelope) open(password string) ([]byte, error) {
