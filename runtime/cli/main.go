@@ -24,6 +24,7 @@ const compileCommand = "__compile"
 // linkNames are the commands that troupe stands in for when it is called by their name.
 var linkNames = map[string]string{
 	"ansible-playbook": "playbook", "ansible": "adhoc", "ansible-inventory": "inventory", "ansible-vault": "vault",
+	"ansible-config": "config",
 }
 
 // exitStatus ends a command that has said all there is to say.
@@ -45,6 +46,7 @@ func commands() []*cli.Command {
 		adhocCommand(),
 		inventoryCommand(),
 		vaultCommand(),
+		configCommand(),
 		pluginCommand(),
 		docCommand(),
 		completionCommand(),

@@ -47,6 +47,9 @@ func lookUpRow(r *troupe.Request, term string) ([]any, error) {
 			return nil, err
 		}
 	}
+	if _, err := r.Controller().Find("files", options.String("file")); troupe.Code(err) == troupe.CodeNotFound {
+		return nil, troupe.Fail("No such file or directory: ", troupe.Repr(options.String("file")))
+	}
 	text, err := readText(r, options)
 	for err == nil && text != "" {
 		var row []string

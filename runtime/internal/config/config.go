@@ -9,7 +9,11 @@
 //	as       path, pathspec (paths joined by ":"), pathlist (by ","), or the allowed values joined by "|"
 package config
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+)
 
 // Config is the settings of one run. The command line's flags are written over its fields before
 // the run starts, and nothing changes it after that. Times are in seconds. A string or an int that
@@ -26,6 +30,7 @@ type Config struct {
 	RolesPath       []string `name:"DEFAULT_ROLES_PATH" env:"ROLES_PATH" ini:"roles_path" default:"{{HOME}}/roles:/usr/share/ansible/roles:/etc/ansible/roles" as:"pathspec"`
 	CollectionsPath []string `name:"COLLECTIONS_PATHS" env:"COLLECTIONS_PATH" ini:"collections_path" default:"{{HOME}}/collections:/usr/share/ansible/collections" as:"pathspec"`
 	Library         []string `name:"DEFAULT_MODULE_PATH" env:"LIBRARY" ini:"library" default:"{{HOME}}/plugins/modules:/usr/share/ansible/plugins/modules" as:"pathspec"`
+	PluginFilters   string   `name:"PLUGIN_FILTERS_CFG" ini:"plugin_filters_cfg" as:"path"`
 	// AnsibleCore is the user's ansible-core, for the modules that need it. By default the PATH leads there.
 	Debug       bool     `name:"DEFAULT_DEBUG" env:"DEBUG" ini:"debug"`
 	AnsibleCore string   `env:"$TROUPE_ANSIBLE_CORE" ini:"troupe.ansible_core" as:"path"`
@@ -181,6 +186,11 @@ type Setting struct {
 func (c *Config) Setting(name string) (Setting, bool) {
 	setting, ok := c.settings[name]
 	return setting, ok
+}
+
+// SettingNames lists what Setting knows, in order, without the options of plugins.
+func (c *Config) SettingNames() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.settings)), func(name string) bool { return strings.Contains(name, "/") })
 }
 
 // PluginSetting returns an option of one of Ansible's plugins, such as ("shell", "sh", "remote_tmp").

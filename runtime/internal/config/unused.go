@@ -35,7 +35,6 @@ type unused struct {
 	InvalidAttributeFails bool     `name:"INVALID_TASK_ATTRIBUTE_FAILED" env:"INVALID_TASK_ATTRIBUTE_FAILED" ini:"invalid_task_attribute_failed" default:"true" unhonoured:"an unknown keyword is always an error"`
 	TaskDebugger          bool     `name:"ENABLE_TASK_DEBUGGER" env:"ENABLE_TASK_DEBUGGER" ini:"enable_task_debugger" unhonoured:"troupe has no task debugger"`
 	KeepRemoteFiles       bool     `name:"DEFAULT_KEEP_REMOTE_FILES" env:"KEEP_REMOTE_FILES" ini:"keep_remote_files" unhonoured:"temporary files are always removed"`
-	PluginFilters         string   `name:"PLUGIN_FILTERS_CFG" ini:"plugin_filters_cfg" as:"path" unhonoured:"no module is rejected"`
 	NullAs                string   `name:"DEFAULT_NULL_REPRESENTATION" env:"NULL_REPRESENTATION" ini:"null_representation" unhonoured:"a template without output is null"`
 	InventoryCache        bool     `env:"INVENTORY_CACHE" ini:"inventory.cache" unhonoured:"inventories are read afresh"`
 	SSHExecutable         string   `name:"connection/ssh/ssh_executable" env:"SSH_EXECUTABLE" ini:"ssh_connection.ssh_executable" default:"ssh" unhonoured:"troupe has its own SSH client"`

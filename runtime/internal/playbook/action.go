@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -107,6 +108,9 @@ func part(whole any, text string) any {
 
 // FindAction resolves the name of an action as a task under h means it.
 func (l *Loader) FindAction(name string, h *Heritage) (*plugins.Plugin, error) {
+	if slices.Contains(l.Rejected, shortName(name)) {
+		return nil, fmt.Errorf("couldn't resolve module/action '%s': it is in the module reject list", name)
+	}
 	candidates := []string{name}
 	if !strings.Contains(name, ".") {
 		candidates = candidates[:0]

@@ -30,6 +30,8 @@ type Loader struct {
 	Warn   func(error)
 
 	RolesPath, CollectionsPath []string
+	// Rejected names the modules that no task may use.
+	Rejected []string
 	// PrivateRoleVars keeps a role's variables from the rest of its play.
 	PrivateRoleVars bool
 

@@ -108,6 +108,9 @@ func (s *Session) Open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if s.Loader.Rejected, err = s.rejectedModules(); err != nil {
+		return err
+	}
 	if run.Limit, err = s.Vars.Inventory.Limit(s.Limit); err != nil {
 		return err
 	}

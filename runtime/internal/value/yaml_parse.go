@@ -76,7 +76,7 @@ func (o ParseOptions) taggedJSON(m *Map) (any, error) {
 func (o ParseOptions) vaulted(ciphertext string, origin Origin) *Vaulted {
 	return &Vaulted{Ciphertext: ciphertext, Origin: origin, Decrypt: func() (string, error) {
 		if o.Decrypt == nil {
-			return "", &SourceError{Origin: origin, Err: errors.New("attempting to decrypt but no vault secrets found")}
+			return "", &SourceError{Origin: origin, Err: errors.New("Attempting to decrypt but no vault secrets found")} //nolint:staticcheck // Ansible's words
 		}
 		return o.Decrypt(ciphertext)
 	}}

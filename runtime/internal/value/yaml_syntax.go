@@ -92,7 +92,7 @@ func syntaxError(err error, origin Origin, text string) error {
 	if strings.Contains(problem, "exceeded max depth") {
 		return &SourceError{Origin: origin, Err: errTooDeep}
 	}
-	fault := origin.Errorf("YAML parsing failed: %s", problem)
+	fault := origin.Errorf("YAML parsing failed: %s", capitalized(problem))
 	if lines := strings.SplitN(text, "\n", origin.Line+1); origin.Line <= len(lines) {
 		fault.Hint = syntaxHint(problem, lines[origin.Line-1])
 	}
@@ -121,4 +121,11 @@ func syntaxHint(problem, line string) string {
 		return "check the indentation of this line and the one above"
 	}
 	return ""
+}
+
+func capitalized(problem string) string {
+	if problem == "" {
+		return ""
+	}
+	return strings.ToUpper(problem[:1]) + problem[1:]
 }
