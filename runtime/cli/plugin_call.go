@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"slices"
@@ -105,11 +106,17 @@ func calledPlugin(c *cli.Context, host *plugins.Host) (*plugins.Plugin, []string
 	var found []*plugins.Plugin
 	switch {
 	case file != "":
-		if err := host.LoadFile(file); err != nil {
+		wasm, err := readRegularFile(file)
+		if err == nil {
+			err = host.LoadFile(file)
+		}
+		if err != nil {
 			return nil, nil, err
 		}
+		// The same bytes may already have come from another file.
+		digest := fmt.Sprintf("%x", sha256.Sum256(wasm))
 		found = slices.DeleteFunc(host.List(), func(p *plugins.Plugin) bool {
-			return !sameFile(p.File(), file) || !slices.Contains(append([]string{"", p.Name(), p.FullName()}, p.Spec().Aliases...), name)
+			return p.SHA256() != digest || !slices.Contains(append([]string{"", p.Name(), p.FullName()}, p.Spec().Aliases...), name)
 		})
 	case name != "":
 		if err := host.LoadDir("plugins"); err != nil {
@@ -136,8 +143,6 @@ func calledPlugin(c *cli.Context, host *plugins.Host) (*plugins.Plugin, []string
 	}
 	return nil, nil, usageError("that could be several plugins\nhint: choose from %s", strings.Join(choices, ", "))
 }
-
-func sameFile(a, b string) bool { return a != "" && absolute(a) == absolute(b) }
 
 // callValues reads the values on the command line. They are data, and never templates.
 func callValues(c *cli.Context, pairs []string) (call *jinja.PluginCall, err error) {

@@ -10,3 +10,5 @@ all: $(MODULE)
 
 run: $(MODULE)
 	$(TROUPE) playbook playbook.yml
+
+-include grants.mk
