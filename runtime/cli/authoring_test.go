@@ -4,7 +4,6 @@ package cli
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,18 +12,6 @@ import (
 
 	"github.com/troupe/troupe/runtime/internal/scaffold"
 )
-
-// shell runs a script in a folder, with the test binary as troupe, and returns its output.
-func shell(t *testing.T, dir, script string, args ...string) string {
-	t.Helper()
-	command := exec.Command("sh", append([]string{"-ec", script, "sh"}, args...)...)
-	command.Dir, command.Env = dir, append(os.Environ(), "ANSIBLE_ASYNC_DIR="+t.TempDir())
-	output, err := command.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", script, err, output)
-	}
-	return string(output)
-}
 
 func TestEachLanguageAndKindFromNewToPlaybook(t *testing.T) {
 	for _, language := range []string{"go", "rust", "c", "assemblyscript"} {
