@@ -11,7 +11,7 @@
         that:
           - calls.seen == wanted
           - chosen == 7
-        fail_msg: "{{ calls.seen }}"
+        fail_msg: "{{ calls.seen | to_json }}"
       vars:
         wanted: [file, 416, 3, false, one, 3, "v in", err, "a b", 42, 43, pong, 3, two, out, null, true,
                  "{{ 'abc' | hash('sha1') }}", 5]
@@ -25,7 +25,7 @@
       register: ended
     - assert:
         that: ended.seen == [true, true, true, false]
-        fail_msg: "{{ ended.seen }}"
+        fail_msg: "{{ ended.seen | to_json }}"
 
     - demo.sdk.calls:
         crash: true
