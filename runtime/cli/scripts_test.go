@@ -25,14 +25,14 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, programs)
 }
 
-// Each folder holds testscript files. Those in integration need other tools, and have tests of their own.
+// Each folder holds testscript files. Those in integration and trust need more, and have tests of their own.
 func TestScripts(t *testing.T) {
 	folders, err := os.ReadDir(scriptsRoot)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, folder := range folders {
-		if folder.IsDir() && folder.Name() != "integration" {
+		if folder.IsDir() && folder.Name() != "integration" && folder.Name() != "trust" {
 			t.Run(folder.Name(), func(t *testing.T) { runScripts(t, folder.Name()) })
 		}
 	}

@@ -120,6 +120,9 @@ func (x *execution) resetConnection() error {
 		return k.err
 	}
 	settings, err := target.ResolveSettings(x.defaults, given, x.host.name, x.connectionVariable)
+	if err == nil && x.Admit != nil {
+		settings, err = x.Admit(settings)
+	}
 	if err == nil {
 		x.Targets.Target(settings).Reset()
 	}

@@ -160,11 +160,15 @@ func (p *Policy) Rule(plugin *plugins.Plugin, capability plugins.Capability, res
 	return false
 }
 
-// CapLimits holds what the lock file wants for a module to the policy's limits, or else the defaults.
+// CapLimits lets the lock file raise a module's limits only as far as the policy's.
 func (p *Policy) CapLimits(wanted, defaults plugins.Limits) plugins.Limits {
 	most := p.Plugins.Limits.Over(defaults)
-	return plugins.Limits{Time: min(wanted.Time, most.Time), Memory: min(wanted.Memory, most.Memory),
-		HostCalls: min(wanted.HostCalls, most.HostCalls), Output: min(wanted.Output, most.Output)}
+	return plugins.Limits{
+		Time:      min(wanted.Time, max(most.Time, defaults.Time)),
+		Memory:    min(wanted.Memory, max(most.Memory, defaults.Memory)),
+		HostCalls: min(wanted.HostCalls, max(most.HostCalls, defaults.HostCalls)),
+		Output:    min(wanted.Output, max(most.Output, defaults.Output)),
+	}
 }
 
 // CheckRead refuses a file that may not be read. Like the other checks it passes all for a nil policy.

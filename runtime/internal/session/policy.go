@@ -49,8 +49,8 @@ func (s *Session) confineFiles() {
 	s.Files = s.Files.Confined(s.Policy.CheckRead)
 }
 
-// namedByOperator returns the real paths of the command line's files. Those in the project are left
-// out, since its author could have made them links to anything.
+// namedByOperator returns the real paths of the command line's files. Those that lead out of the project
+// are left out, since its author could have made them links to anything.
 func (s *Session) namedByOperator() (named []string) {
 	paths := slices.Clone(s.PluginPath)
 	for _, source := range s.Config.Inventory {
@@ -64,17 +64,20 @@ func (s *Session) namedByOperator() (named []string) {
 		}
 	}
 	for _, path := range paths {
-		if absolute, _ := filepath.Abs(path); path != "" && !s.passesThroughProject(absolute) {
+		if absolute, _ := filepath.Abs(path); path != "" && (s.inProject(path) || !s.passesThroughProject(absolute)) {
 			named = append(named, realpath.Of(path))
 		}
 	}
 	return named
 }
 
+func (s *Session) inProject(path string) bool {
+	return slices.ContainsFunc(s.projectDirs(), func(dir string) bool { return realpath.Within(realpath.Of(path), realpath.Of(dir)) })
+}
+
 func (s *Session) passesThroughProject(path string) bool {
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		above := realpath.Of(filepath.Dir(path))
-		if slices.ContainsFunc(s.projectDirs(), func(dir string) bool { return realpath.Within(above, realpath.Of(dir)) }) {
+		if s.inProject(filepath.Dir(path)) {
 			return true
 		}
 	}
@@ -88,9 +91,6 @@ func (s *Session) capPlugins(options *plugins.Options) {
 	}
 	options.Policy, options.Readable = s.Policy.Rule, s.operatorFiles.Check
 	options.Limits = func(manifest *plugins.Manifest, defaults plugins.Limits) plugins.Limits {
-		if strings.HasPrefix(manifest.Namespace, "ansible.") {
-			return defaults
-		}
 		return s.Policy.CapLimits(s.lock.Limits(manifest, defaults), defaults)
 	}
 }

@@ -20,7 +20,9 @@ func act(r *troupe.Request) (*troupe.Map, error) {
 	for _, item := range r.Args.List("calls") {
 		call := append(item.([]any), "", "")
 		message, _ := call[1].(*troupe.Map)
-		if response, data, err := r.CallData(call[0].(string), message, []byte(call[2].(string))); err != nil {
+		if response, data, err := r.CallData(call[0].(string), message, []byte(call[2].(string))); err != nil && r.Args.Given("verbose") {
+			answers = append(answers, err.Error())
+		} else if err != nil {
 			answers = append(answers, troupe.Code(err))
 		} else {
 			answers = append(answers, []any{response, string(data)})
