@@ -183,14 +183,21 @@ func (t *fileTask) warnOfUnknownAccounts() {
 		if t.file != nil && (a.Owner == t.file.Owner || a.Group == t.file.Group) {
 			continue
 		}
-		if a.LookUp(t.r) == nil {
+		kind, database, id := "user", "passwd", "uid"
+		if a.Owner == "" {
+			kind, database, id = "group", "group", "gid"
+		}
+		subject := a.Owner + a.Group
+		if subject != "" && strings.Trim(subject, "0123456789") == "" {
+			// A number needs no account to serve, and getent exits with 2 where it has none.
+			if found, _ := t.r.Target().Script(`getent "$@"`, database, subject); found.Status != 2 {
+				continue
+			}
+			subject = "with " + id + " " + subject
+		} else if a.LookUp(t.r) == nil {
 			continue
 		}
-		kind := "user"
-		if a.Owner == "" {
-			kind = "group"
-		}
-		t.r.Warn("failed to look up " + kind + " " + a.Owner + a.Group + ". Create " + kind + " up to this point in real play")
+		t.r.Warn("failed to look up " + kind + " " + subject + ". Create " + kind + " up to this point in real play")
 	}
 }
 

@@ -147,8 +147,10 @@ func looksHashed(password string) bool {
 		return false
 	case len(fields) < 3:
 		return len(fields) == 1 && len(password) == 13
+	case strings.Trim(fields[len(fields)-1], "./=0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz") != "":
+		return false
 	}
-	length, fixed := map[string]int{"1": 22, "5": 43, "6": 86}[fields[1]]
+	length, fixed := map[string]int{"1": 22, "5": 43, "6": 86, "y": 43}[fields[1]]
 	return !fixed || len(fields[len(fields)-1]) == length
 }
 

@@ -57,9 +57,11 @@ func readLocal(s *survey, facts *troupe.Map) {
 		} else if s.has("failure " + file) {
 			problem = "Failure executing fact script (" + file + "), " + s.evidence["failure "+file]
 		} else if err != nil {
-			var ok bool
-			if fact, ok = parseINI(text); !ok {
+			sections, ok := parseINI(text)
+			if fact = sections; !ok {
 				problem = "error loading facts as JSON or ini - please check content: " + file
+			} else if !interpolateAll(sections) {
+				problem = "error loading facts as ini - please check content: " + file + " (a '%' must be doubled, or start a known %(key)s)"
 			}
 		}
 		if problem != "" {
@@ -109,23 +111,32 @@ func parseINI(text string) (sections *troupe.Map, ok bool) {
 				section.Set(key, value)
 			}
 		}
-		for _, key := range section.Keys() {
-			section.Set(key, interpolate(section.String(key), section))
-		}
 	}
 	return sections, true
 }
 
-// interpolate replaces each %(key)s with that key's value, and %% with a percent sign.
-func interpolate(value string, section *troupe.Map) string {
-	if !strings.Contains(value, "%") {
-		return value
+// interpolateAll replaces each %(key)s with that key's value, and %% with a percent sign. It reports
+// whether that accounts for every percent sign.
+func interpolateAll(sections *troupe.Map) bool {
+	for _, name := range sections.Keys() {
+		section := sections.Map(name)
+		for _, key := range section.Keys() {
+			value := section.String(key)
+			if !strings.Contains(value, "%") {
+				continue
+			}
+			fill, drop := []string{"%%", "%"}, []string{"%%", ""}
+			for other, text := range section.All() {
+				reference := "%(" + troupe.Str(other) + ")s"
+				fill, drop = append(fill, reference, troupe.Str(text)), append(drop, reference, "")
+			}
+			if strings.Contains(strings.NewReplacer(drop...).Replace(value), "%") {
+				return false
+			}
+			section.Set(key, strings.NewReplacer(fill...).Replace(value))
+		}
 	}
-	pairs := []string{"%%", "%"}
-	for key, other := range section.All() {
-		pairs = append(pairs, "%("+troupe.Str(key)+")s", troupe.Str(other))
-	}
-	return strings.NewReplacer(pairs...).Replace(value)
+	return true
 }
 
 var facter, ohai = foreign("facter"), foreign("ohai")

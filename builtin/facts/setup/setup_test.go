@@ -73,6 +73,9 @@ func TestRoundTrips(t *testing.T) {
 
 func TestLocalINI(t *testing.T) {
 	sections, _ := parseINI("[DEFAULT]\nroot = /srv\n; note\n[app]\nPath: %(root)s/100%%\nlist = a\n  b\n")
+	if stray, _ := parseINI("[app]\nload = 5%\n"); !interpolateAll(sections) || interpolateAll(stray) {
+		t.Error("only a stray percent sign is a fault")
+	}
 	assertJSON(t, sections, `{"app": {"path": "/srv/100%", "list": "a\nb", "root": "/srv"}}`)
 	for _, text := range []string{"a = 1", "[a]\nword", "[a]\n[a]", "[a]\nb=1\nB=2", "["} {
 		if _, ok := parseINI(text); ok {

@@ -108,6 +108,9 @@ type Task struct {
 	Emit event.Sink
 	// Live, if set, sees the output of commands as it arrives.
 	Live func(chunk []byte, stderr bool)
+
+	// addedHosts are those of a loop's earlier items, which the inventory gets only once the task ends.
+	addedHosts map[string]AddedHost
 }
 
 // Runner runs the plugins of one run. It is safe for concurrent use.

@@ -2,6 +2,7 @@ package hostcall
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/troupe/troupe/plugins"
@@ -209,6 +210,14 @@ func (c *invocation) addHost(m *message) (any, error) {
 		return nil, m.err
 	}
 	c.outcome.Hosts = append(c.outcome.Hosts, host)
+	if c.task.addedHosts == nil {
+		c.task.addedHosts = map[string]AddedHost{}
+	}
+	earlier, repeated := c.task.addedHosts[host.Name]
+	c.task.addedHosts[host.Name] = host
+	if repeated && slices.Equal(earlier.Groups, host.Groups) && value.Equal(earlier.Variables, host.Variables) {
+		return false, nil
+	}
 	inventory := c.runner.options.Inventory
 	return inventory == nil || inventory.HostWouldChange(host), nil
 }

@@ -15,38 +15,48 @@ const hintQuoteTemplate = `a value that starts with "{{" needs quotes around it,
 // readYAMLNodes returns the syntax tree of each document.
 func readYAMLNodes(text, file string) ([]*yaml.Node, error) {
 	mended := text
-	for range maxQuestionMarks {
+	for range maxMendings {
 		documents, fault, err := decodeYAMLNodes(mended, file)
 		if err == nil {
 			if mended != text {
-				restoreQuestionMarks(documents)
+				restoreStandIns(documents)
 			}
 			return documents, nil
 		}
 		lines := strings.SplitAfter(mended, "\n")
 		line := []rune(lines[min(fault.Line, len(lines))-1])
-		if fault.Column > len(line) || line[fault.Column-1] != '?' || !strings.Contains(err.Error(), "did not find expected ','") ||
-			strings.ContainsRune(text, questionMark) {
+		switch rest := string(line[min(fault.Column-1, len(line)):]); {
+		case strings.ContainsAny(text, standIns):
+			return nil, syntaxError(err, fault, text)
+		case strings.HasPrefix(rest, "?") && strings.Contains(err.Error(), "did not find expected ','"):
+			line[fault.Column-1] = questionMark
+		case strings.HasPrefix(rest, `\/`) && strings.Contains(err.Error(), "unknown escape"):
+			line[fault.Column-1] = slashEscape
+		default:
 			return nil, syntaxError(err, fault, text)
 		}
-		line[fault.Column-1] = questionMark
 		lines[min(fault.Line, len(lines))-1] = string(line)
 		mended = strings.Join(lines, "")
 	}
-	return nil, Origin{file, 1, 1}.Errorf("YAML parsing failed: too many unquoted question marks between brackets")
+	return nil, Origin{file, 1, 1}.Errorf("YAML parsing failed: too many unquoted question marks between brackets, or escaped slashes")
 }
 
 // Between brackets yaml.v3 ends plain text at a question mark, as in {url: /a?b}, and Ansible does
 // not. So each that it trips over is hidden behind a private character, and the text is read again.
+// The same goes for the backslash of "\/", an escape that yaml.v3 lacks.
 const (
-	questionMark     = '\uf83f'
-	maxQuestionMarks = 200
+	questionMark = '\uf83f'
+	slashEscape  = '\uf85c'
+	standIns     = string(questionMark) + string(slashEscape)
+	maxMendings  = 200
 )
 
-func restoreQuestionMarks(nodes []*yaml.Node) {
+var standInReplacer = strings.NewReplacer(string(questionMark), "?", string(slashEscape), "")
+
+func restoreStandIns(nodes []*yaml.Node) {
 	for _, node := range nodes {
-		node.Value = strings.ReplaceAll(node.Value, string(questionMark), "?")
-		restoreQuestionMarks(node.Content)
+		node.Value = standInReplacer.Replace(node.Value)
+		restoreStandIns(node.Content)
 	}
 }
 

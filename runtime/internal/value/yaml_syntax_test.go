@@ -11,3 +11,10 @@ func TestQuestionMarksBetweenBrackets(t *testing.T) {
 		t.Error("a question mark after a quoted text was accepted")
 	}
 }
+
+func TestEscapedSlashes(t *testing.T) {
+	got, err := ParseYAML([]byte(`é: ["\/a\/", "\\/", '\/', \/]`), "test.yml", ParseOptions{})
+	if want := `{'é': ['/a/', '\\/', '\\/', '\\/']}`; err != nil || Repr(got) != want {
+		t.Errorf("got %s and %v, want %s", Repr(got), err, want)
+	}
+}
