@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -131,6 +132,11 @@ func hostOfModule(c *cli.Context) (*plugins.Host, error) {
 		return nil, usageError("exactly one module is required")
 	}
 	options := plugins.Options{CacheDir: plugins.DefaultCacheDir()}
+	// The suite judges answers, and a busy machine must not change its verdict.
+	options.Limits = func(_ *plugins.Manifest, limits plugins.Limits) plugins.Limits {
+		limits.Time = 20 * time.Second
+		return limits
+	}
 	if self, err := os.Executable(); err == nil {
 		options.Compiler = []string{self, compileCommand}
 	}
