@@ -25,6 +25,9 @@ const (
 	CodeTaskFailed   = "task_failed"   // failed_when and until are not consulted
 )
 
+// CodeSkipped, as an action's error, skips the task with that message. until is not consulted.
+const CodeSkipped = "skipped"
+
 // Fail returns an error whose message is the parts, each as Str shows it, without separators.
 func Fail(parts ...any) error {
 	return &Error{CodeFailed, strings.Join(texts(parts), "")}

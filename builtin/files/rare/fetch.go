@@ -36,7 +36,7 @@ var fetch = troupe.Plugin{
 
 func runFetch(r *troupe.Request) (*troupe.Map, error) {
 	if r.CheckMode {
-		return troupe.MapOf("skipped", true, "msg", "check mode not (yet) supported for this module"), nil
+		return nil, skip("check mode not (yet) supported for this module")
 	}
 	if r.Args.String("src") == "" || r.Args.String("dest") == "" {
 		return nil, actionFailure("src and dest are required")

@@ -10,6 +10,8 @@ func actionFailure(parts ...any) error {
 	return &troupe.Error{Code: troupe.CodeActionFailed, Message: troupe.Fail(parts...).Error()}
 }
 
+func skip(reason string) error { return &troupe.Error{Code: troupe.CodeSkipped, Message: reason} }
+
 // findSource looks for a file of the controller in files/. Not finding it is a failure with this code.
 func findSource(r *troupe.Request, name, code string) (string, error) {
 	path, err := r.Controller().Find("files", name)

@@ -1,6 +1,7 @@
 package rare
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/troupe/troupe/builtin/internal/managed"
@@ -52,12 +53,12 @@ func runScript(r *troupe.Request) (*troupe.Map, error) {
 	creates, removes, chdir := r.Args.String("creates"), r.Args.String("removes"), r.Args.String("chdir")
 	if creates != "" {
 		if found, err := exists(r, creates); found || err != nil {
-			return troupe.MapOf("skipped", found, "msg", creates+" exists, matching creates option"), err
+			return nil, cmp.Or(err, skip(creates+" exists, matching creates option"))
 		}
 	}
 	if removes != "" {
 		if found, err := exists(r, removes); !found {
-			return troupe.MapOf("skipped", err == nil, "msg", removes+" does not exist, matching removes option"), err
+			return nil, cmp.Or(err, skip(removes+" does not exist, matching removes option"))
 		}
 	}
 	if chdir != "" && !strings.HasPrefix(chdir, "/") {
@@ -73,7 +74,7 @@ func runScript(r *troupe.Request) (*troupe.Map, error) {
 	case err != nil:
 		return nil, err
 	case r.CheckMode && creates+removes == "":
-		return troupe.MapOf("skipped", true, "msg", "Check mode is not supported for this task."), nil
+		return nil, skip("Check mode is not supported for this task.")
 	case r.CheckMode:
 		return troupe.MapOf("changed", true), nil
 	}

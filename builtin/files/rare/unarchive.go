@@ -75,7 +75,7 @@ func runUnarchive(r *troupe.Request) (*troupe.Map, error) {
 	case err != nil:
 		return nil, err
 	case creates != "" && found[1] != nil:
-		return troupe.MapOf("skipped", true, "msg", "skipped, since "+creates+" exists"), nil
+		return nil, skip("skipped, since " + creates + " exists")
 	case found[0] == nil || found[0].Type != "directory":
 		return nil, actionFailure("dest '", u.dest, "' must be an existing dir")
 	}
@@ -87,7 +87,7 @@ func runUnarchive(r *troupe.Request) (*troupe.Map, error) {
 		return nil, err
 	}
 	if r.CheckMode && u.handler != zipHandler {
-		return troupe.MapOf("skipped", true, "failed", false, "msg", "remote module (ansible.legacy.unarchive) does not support check mode when using gtar"), nil
+		return troupe.MapOf("skipped", true, "msg", "remote module (ansible.legacy.unarchive) does not support check mode when using gtar"), nil
 	}
 	result := troupe.MapOf("changed", false, "handler", u.handler, "dest", r.Args.At("dest"), "src", u.archive)
 	err = u.converge(result)

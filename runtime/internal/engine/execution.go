@@ -277,7 +277,7 @@ func (x *execution) attempt(p plan) (res *result, final bool) {
 	case err != nil:
 		return taskFailure(err), true
 	}
-	return x.resultOf(outcome), outcome.Failure == hostcall.TaskFailure
+	return x.resultOf(outcome), outcome.Failure == hostcall.TaskFailure || outcome.Declined
 }
 
 // judge shows a result to the task's own templates, and applies changed_when and failed_when.

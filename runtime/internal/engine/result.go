@@ -95,7 +95,7 @@ func (x *execution) resultOf(outcome *hostcall.Outcome) *result {
 		}
 	}
 	for _, key := range []string{"failed", "changed"} {
-		if !values.Has(key) {
+		if !values.Has(key) && !outcome.Declined {
 			values.Set(key, false)
 		}
 	}

@@ -75,6 +75,9 @@ func (c *invocation) refused(refusal *replyError) *value.Map {
 		c.outcome.Cause = refusal.cause
 	}
 	switch {
+	case refusal.code == codeSkipped:
+		c.outcome.Declined = true
+		return value.MapOf("changed", false, "skipped", true, "msg", text)
 	case refusal.code == codeActionFailed:
 		c.outcome.Failure = ActionFailure
 	case refusal.code == codeTaskFailed || refusal.code == codeUndefined:

@@ -29,6 +29,8 @@ type Outcome struct {
 	Failure Failure
 	// Cause, if not nil, is the host's own error behind the failure, with its place.
 	Cause error
+	// Declined says that the action skipped the task, and gave no result for until to judge.
+	Declined bool
 
 	Effects
 }

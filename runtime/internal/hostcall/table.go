@@ -52,6 +52,7 @@ const (
 	codeUndefined   = "undefined"
 	// An action replies with these to say whose failure it is.
 	codeActionFailed = "action_failed"
+	codeSkipped      = "skipped"
 	codeTaskFailed   = "task_failed"
 )
 
