@@ -72,7 +72,7 @@ func listPackages(r *troupe.Request) (*troupe.Map, error) {
 	}
 	var programs, tried []string
 	for _, source := range sources {
-		programs = append(programs, source.tool)
+		programs = append(programs, source.tool, "/usr/bin/"+source.tool)
 	}
 	tools, err := tool.Find(r, programs...)
 	if err != nil {
@@ -83,13 +83,14 @@ func listPackages(r *troupe.Request) (*troupe.Map, error) {
 		if slices.Contains(tried, source.name) || packages.Len() > 0 && r.Args.String("strategy") == "first" {
 			continue
 		}
-		if tried = append(tried, source.name); tools.Path(source.tool) == "" {
+		if tried = append(tried, source.name); tools.Path(source.tool)+tools.Path("/usr/bin/"+source.tool) == "" {
 			if slices.Contains(r.Args.Strings("manager"), source.name) {
 				r.Warn("Requested package manager " + source.name + " was not usable by this module: " + source.tool + " is not installed")
 			}
 			continue
 		}
-		output, err := tool.Exec(r, troupe.Command{Shell: source.script, Executable: "/bin/sh"})
+		// Ansible's Python bindings work whatever the task's PATH, so this must too.
+		output, err := tool.Exec(r, troupe.Command{Shell: "PATH=$PATH:/usr/bin:/bin\n" + source.script, Executable: "/bin/sh"})
 		if err != nil {
 			return nil, err
 		}

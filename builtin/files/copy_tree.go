@@ -2,6 +2,7 @@ package files
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/troupe/troupe/builtin/internal/managed"
@@ -90,6 +91,8 @@ func copyTree(r *troupe.Request, src, dest string) (*troupe.Map, error) {
 	if err != nil {
 		return nil, err
 	}
+	// As in Ansible, a folder's own files come before those of the folders in it.
+	slices.SortStableFunc(entries, func(a, b troupe.ControllerFile) int { return strings.Compare(managed.Dir(a.Path), managed.Dir(b.Path)) })
 	dest = strings.TrimSuffix(dest, "/") + "/"
 	c := &treeCopy{r: r, src: src, root: dest + managed.Base(src), kept: map[int][]*troupe.File{}}
 	var paths []string

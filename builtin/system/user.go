@@ -382,7 +382,9 @@ func (u *userChange) setAging() error {
 		{"password_expire_min", "-m", shadowMinimum}, {"password_expire_max", "-M", shadowMaximum}, {"password_expire_warn", "-W", shadowWarning},
 		{"password_expire_account_disable", "-I", shadowInactive}, {"expires", "-E", shadowExpiry},
 	} {
-		if wanted.Int(limit.option) != numberOr(u.known.user.shadow[limit.field], -1) {
+		// An account without a shadow entry gets one for its expiry, even if that is never.
+		lacking := limit.field == shadowExpiry && u.known.user.shadow[0] == ""
+		if lacking || wanted.Int(limit.option) != numberOr(u.known.user.shadow[limit.field], -1) {
 			command.option(wanted, limit.option, limit.flag)
 		}
 	}
