@@ -139,7 +139,9 @@ func (r *round) refuse(group *inclusion, included *playbook.Included, err error)
 		}
 		if x := r.execution(h); x != nil {
 			res.noLog = x.noLog()
-			r.Emit(res.report(r.shown))
+			report := res.report(r.shown)
+			report.Unloadable = true
+			r.Emit(report)
 		}
 	}
 }

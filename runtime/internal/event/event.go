@@ -93,6 +93,8 @@ type Result struct {
 	Shown *value.Map
 	// Cause says why it failed.
 	Cause error
+	// Unloadable marks an include that failed since its file or role cannot be loaded.
+	Unloadable bool
 	// Ignored means that the failure does not stop the host.
 	Ignored bool
 	// Item marks the result of one item, which Label names.

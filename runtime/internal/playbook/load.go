@@ -17,7 +17,7 @@ import (
 )
 
 // ErrNotFound marks a playbook, role or task file that does not exist.
-var ErrNotFound = errors.New("could not be found")
+var ErrNotFound = errors.New("was not found")
 
 // Loader loads playbooks, and later what they include. It is safe for concurrent use.
 type Loader struct {
@@ -34,6 +34,8 @@ type Loader struct {
 	Rejected []string
 	// PrivateRoleVars keeps a role's variables from the rest of its play.
 	PrivateRoleVars bool
+	// PublicRoleVars is private_role_vars set to false in so many words, which reaches include_role too.
+	PublicRoleVars bool
 
 	// pluginDirs holds the outcome of loading each folder of plugins.
 	pluginDirs sync.Map

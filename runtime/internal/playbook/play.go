@@ -156,8 +156,11 @@ func (p *parser) playValidation(fields *value.Map, play *Play) []Step {
 // validation returns the task that checks variables against an argument spec.
 func (p *parser) validation(h *Heritage, origin value.Origin, name string, spec, provided, context *value.Map) []Step {
 	options, _ := spec.At("options").(*value.Map)
-	fields := value.MapOf("name", name, "tags", "always", "ansible.builtin.validate_argument_spec",
-		value.MapOf("argument_spec", options.Clone(), "provided_arguments", provided.Clone(), "validate_args_context", context))
+	args := value.MapOf("argument_spec", options.Clone(), "validate_args_context", context)
+	if provided != nil {
+		args.Set("provided_arguments", provided)
+	}
+	fields := value.MapOf("name", name, "tags", "always", "ansible.builtin.validate_argument_spec", args)
 	fields.Origin = origin
 	return p.task(fields, h, false)
 }

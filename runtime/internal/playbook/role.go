@@ -116,7 +116,7 @@ func (p *parser) includedRole(args, vars *value.Map, origin value.Origin, h *Her
 		return set || !ok && fallback
 	}
 	use := roleUse{
-		name: value.Str(args.At("name")), origin: origin, from: map[string]string{},
+		name: value.Str(args.At("name")), origin: cmp.Or(args.KeyOrigin("name"), origin), from: map[string]string{},
 		identity: []any{"included", vars.Clone()}, skipValidation: !flag("rolespec_validate", true),
 	}
 	for _, folder := range []string{"tasks", "vars", "defaults", "handlers"} {
@@ -128,7 +128,7 @@ func (p *parser) includedRole(args, vars *value.Map, origin value.Origin, h *Her
 	role, steps := p.role(use, h)
 	if role != nil {
 		role.AllowDuplicates = flag("allow_duplicates", true)
-		role.Public = flag("public", static && !p.PrivateRoleVars)
+		role.Public = flag("public", static && !p.PrivateRoleVars || p.PublicRoleVars)
 		p.roles = append(p.roles, role)
 	}
 	return steps
@@ -225,7 +225,7 @@ func (p *parser) roleValidation(role *Role, use roleUse, metadata *value.Map, h 
 	if summary, ok := spec.Get("short_description"); ok {
 		name += " - " + value.Str(summary)
 	}
-	return p.validation(h, use.origin, name, spec, use.params,
+	return p.validation(h, use.origin, name, spec, use.params.Clone(),
 		value.MapOf("type", "role", "name", role.Name, "argument_spec_name", entry, "path", role.Path))
 }
 

@@ -67,6 +67,9 @@ func (c *Console) printCause(to io.Writer, r event.Result) {
 	if r.Cause == nil {
 		return
 	}
+	if r.Unloadable {
+		to = c.Stderr
+	}
 	sources := c.Sources
 	if r.Values.Has("censored") {
 		// The line may hold what no_log is meant to hide.

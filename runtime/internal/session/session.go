@@ -99,8 +99,10 @@ func (s *Session) Open(ctx context.Context) error {
 		}
 	}
 	s.Runner, s.Targets = hostcall.New(calls), target.NewPool(pool)
+	privacy, _ := s.Config.Setting("DEFAULT_PRIVATE_ROLE_VARS")
 	s.Loader = &playbook.Loader{
-		Files: s.Files, Plugins: s.Plugins, Python: python, Warn: s.Warn,
+		PublicRoleVars: !s.Config.PrivateRoleVars && privacy.Origin != "default",
+		Files:          s.Files, Plugins: s.Plugins, Python: python, Warn: s.Warn,
 		RolesPath: s.Config.RolesPath, CollectionsPath: s.Config.CollectionsPath, PrivateRoleVars: s.Config.PrivateRoleVars,
 		Render: func(at *playbook.Heritage, raw any) (any, error) { return s.Engine.RenderStatic(ctx, at, raw) },
 	}
