@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= golangci-lint
 # The committed bundles are the same bytes only under the same toolchain.
 DIST_TOOLCHAIN := go1.26.8
 
-.PHONY: docs build bundles dist check-dist test lint lint-sdks test-sdks
+.PHONY: bench docs build bundles dist check-dist test lint lint-sdks test-sdks
 
 # bin/troupe, with the built-ins as they are in the working tree.
 build: bundles
@@ -20,6 +20,10 @@ check-dist:
 	rm -rf bin/dist
 	GOTOOLCHAIN=$(DIST_TOOLCHAIN) $(GO) run ./builtin/internal/build -out bin/dist
 	diff -rq bin/dist builtin/dist
+
+# Compare with Ansible and Mitogen on a testhost. It needs root; see docs/performance.md.
+bench: build
+	testdata/bench/compare --troupe bin/troupe --ansible "$$(command -v ansible-playbook)" $(if $(MITOGEN),--mitogen $(MITOGEN)) $(BENCH)
 
 docs: build
 	bin/troupe doc --all >docs/modules.md

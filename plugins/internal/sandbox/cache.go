@@ -100,6 +100,27 @@ func (c *cache) load(ctx context.Context, limits Limits) *program {
 	return p
 }
 
+// takeTurn waits for another process that is compiling the module, since that is quicker than
+// compiling beside it. One that has stalled is not waited for long.
+func (c *cache) takeTurn(ctx context.Context) (release func()) {
+	if c == nil {
+		return func() {}
+	}
+	lock, err := os.OpenFile(c.dir+".lock", os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return func() {}
+	}
+	for deadline := time.Now().Add(time.Minute); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != syscall.EWOULDBLOCK { //nolint:errorlint // a bare errno
+			break
+		}
+	}
+	return func() {
+		_ = os.Remove(lock.Name())
+		_ = lock.Close()
+	}
+}
+
 // staging is an entry in the making.
 type staging struct {
 	cache  *cache

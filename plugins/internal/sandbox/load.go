@@ -33,6 +33,10 @@ func (m *Module) meter() (*meter.Module, error) {
 func (m *Module) load(ctx context.Context) (*program, error) {
 	cache := m.openCache()
 	p := cache.load(ctx, m.config.Limits)
+	if p == nil {
+		defer cache.takeTurn(ctx)()
+		p = cache.load(ctx, m.config.Limits)
+	}
 	var staged *staging
 	if p == nil {
 		var err error

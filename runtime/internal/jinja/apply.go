@@ -137,7 +137,7 @@ func (r *Renderer) apply(kind Kind, name string, c *Call) (result any) {
 	if isMarker(err) {
 		return err
 	}
-	if !strings.Contains(name, ".") {
+	if ok && !strings.Contains(name, ".") {
 		name = "ansible.builtin." + name
 	}
 	refusef("The %s plugin '%s' failed: %w", kind, name, err)
