@@ -89,6 +89,9 @@ func (x *execution) resultOf(outcome *hostcall.Outcome) *result {
 	x.relayWarnings(outcome)
 	for i, set := range res.effects.Variables {
 		if set.Kind != hostcall.IncludeVars {
+			if set.Kind == hostcall.SetFact {
+				set.Values = x.call.Renderer.Revault(set.Values).(*value.Map)
+			}
 			res.effects.Variables[i].Values = x.call.Renderer.Retrust(set.Values).(*value.Map)
 		} else if values.Has("ansible_facts") {
 			res.loaded = set.Values

@@ -61,7 +61,7 @@ var uuidDecoration = strings.NewReplacer("urn:", "", "uuid:", "", "{", "", "}", 
 func toUUID(c *jinja.Call, args []any) (any, error) {
 	namespace, err := hex.DecodeString(uuidDecoration.Replace(value.Str(args[0])))
 	if err != nil || len(namespace) != 16 {
-		return nil, fmt.Errorf("invalid value %s for 'namespace': it must be a UUID", value.Repr(args[0]))
+		return nil, fmt.Errorf("Invalid value %s for 'namespace': it must be a UUID", value.Repr(args[0])) //nolint:staticcheck // Ansible's words
 	}
 	id := sha1.Sum(append(namespace, toText(c.Input)...))
 	id[6] = id[6]&0x0f | 0x50
@@ -78,8 +78,10 @@ func passwordHash(password string, args []any) (any, error) {
 	}
 	saltSize, sizeErr := strconv.Atoi(cmp.Or(text(args[2]), "0"))
 	rounds, roundsErr := strconv.Atoi(cmp.Or(text(args[3]), "0"))
-	if sizeErr != nil || roundsErr != nil {
-		return nil, fmt.Errorf("salt_size and rounds must be integers, not %s and %s", value.Repr(args[2]), value.Repr(args[3]))
+	if sizeErr != nil {
+		return nil, fmt.Errorf("salt_size must be an integer, not %s", value.Repr(args[2]))
+	} else if roundsErr != nil {
+		return nil, fmt.Errorf("rounds must be an integer, not %s", value.Repr(args[3]))
 	}
 	return passhash.Hash(password, passhash.Options{
 		Scheme: text(args[0]), Salt: text(args[1]), SaltSize: saltSize, Rounds: rounds, Ident: text(args[4]),

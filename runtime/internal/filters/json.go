@@ -115,12 +115,41 @@ func withTextKeys(mapping *value.Map) *value.Map {
 }
 
 func fromJSON(c *jinja.Call, args []any) (any, error) {
-	if err := checkProfile(args[0]); err != nil {
+	tagged := value.Str(args[0]) == "inventory_legacy" || value.Str(args[0]) == "legacy"
+	if err := checkProfile(args[0]); err != nil && !tagged {
 		return nil, err
 	}
 	switch c.Input.(type) {
 	case string, value.Bytes:
-		return value.ParseJSON([]byte(toText(c.Input)))
+		parsed, err := value.ParseJSON([]byte(toText(c.Input)))
+		if err == nil && tagged {
+			return untagged(parsed)
+		}
+		return parsed, err
 	}
 	return nil, fmt.Errorf("the JSON object must be str, bytes or bytearray, not %s", value.TypeName(c.Input))
+}
+
+// untagged replaces, in place, each object that stands for !unsafe text with that text.
+func untagged(v any) (_ any, err error) {
+	switch v := v.(type) {
+	case []any:
+		for i := 0; i < len(v) && err == nil; i++ {
+			v[i], err = untagged(v[i])
+		}
+	case *value.Map:
+		if text, ok := v.At("__ansible_unsafe").(string); ok {
+			return text, nil
+		} else if v.Has("__ansible_vault") {
+			return nil, errors.New("a vaulted value in JSON is not supported: read it without a profile and use unvault")
+		}
+		for _, key := range v.Keys() {
+			item, err := untagged(v.At(key))
+			if err != nil {
+				return nil, err
+			}
+			v.Set(key, item)
+		}
+	}
+	return v, err
 }

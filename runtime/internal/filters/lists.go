@@ -84,7 +84,7 @@ func subelements(c *jinja.Call, args []any) (any, error) {
 	}
 	parents, err := members(c)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("obj must be a list of dicts or a nested dict: %w", err)
 	}
 	pairs := []any{}
 	for _, element := range parents {
@@ -110,7 +110,7 @@ func childrenAt(c *jinja.Call, element any, path []any, skipMissing bool) ([]any
 			if list, ok := opened.([]any); ok {
 				return list, nil
 			}
-			return nil, wrongType("what the key points to", "a list", opened)
+			return nil, fmt.Errorf("the key should point to a list, got a value of type '%s'", value.TypeName(opened))
 		}
 		if mapping, ok := opened.(*value.Map); ok && !mapping.Has(path[0]) {
 			if skipMissing {
@@ -119,7 +119,7 @@ func childrenAt(c *jinja.Call, element any, path []any, skipMissing bool) ([]any
 			return nil, fmt.Errorf("could not find %s key in iterated item", value.Repr(path[0]))
 		}
 		if element, err = member(opened, path[0]); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("the key %s should point to a dictionary: %w", value.Repr(path[0]), err)
 		}
 		path = path[1:]
 	}

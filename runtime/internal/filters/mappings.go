@@ -23,7 +23,7 @@ func mappingFilters() family {
 func combine(c *jinja.Call) (any, error) {
 	args, err := bindKeywords(c, optional("recursive", false), optional("list_merge", "replace"))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("'recursive' and 'list_merge' are the only valid keyword arguments: %w", err)
 	}
 	var layers []any
 	for _, given := range append([]any{c.Input}, c.Args...) {
@@ -49,7 +49,7 @@ func combine(c *jinja.Call) (any, error) {
 	for _, layer := range slices.Backward(layers) {
 		base, ok := layer.(*value.Map)
 		if !ok {
-			return nil, wrongType("each value to combine", "a dictionary", layer)
+			return nil, fmt.Errorf("failed to combine variables, expected dicts but got a '%s'", value.TypeName(layer))
 		}
 		result = m.merge(base, result)
 	}
@@ -157,6 +157,11 @@ func itemsToDict(c *jinja.Call, names []any) (any, error) {
 	for _, item := range items {
 		if item, err = open(c, item); err != nil {
 			return nil, err
+		}
+		if _, isList := asList(item); !isList {
+			if _, isMap := item.(*value.Map); !isMap {
+				return nil, fmt.Errorf("items2dict requires a list of dictionaries, got an item of type '%s'", value.TypeName(item))
+			}
 		}
 		key, keyErr := keyIn(c, item, names[0])
 		content, contentErr := member(item, names[1])

@@ -2,10 +2,12 @@ package filters
 
 import (
 	"errors"
+	"fmt"
 	"path"
 	"strings"
 
 	"github.com/troupe/troupe/runtime/internal/jinja"
+	"github.com/troupe/troupe/runtime/internal/value"
 )
 
 func pathFilters() family {
@@ -58,10 +60,10 @@ func joinPath(folder, name string) string {
 	return folder + "/" + name
 }
 
-func asPaths(v any) ([]string, error) {
+func asPaths(v any, expectation string) ([]string, error) {
 	list, ok := asList(v)
 	if !ok {
-		return nil, wrongType("the input", "a list", v)
+		return nil, fmt.Errorf("%s, got <class '%s'> instead", expectation, value.TypeName(v))
 	}
 	if len(list) == 0 {
 		return nil, errors.New("the list of paths is empty")
@@ -73,7 +75,7 @@ func joinPaths(c *jinja.Call, _ []any) (any, error) {
 	if text, ok := c.Input.(string); ok {
 		return text, nil
 	}
-	parts, err := asPaths(c.Input)
+	parts, err := asPaths(c.Input, "|path_join expects string or sequence")
 	joined := ""
 	for _, part := range parts {
 		joined = joinPath(joined, part)
@@ -99,7 +101,7 @@ func commonLength(a, b []string) (n int) {
 }
 
 func commonPath(c *jinja.Call, _ []any) (any, error) {
-	paths, err := asPaths(c.Input)
+	paths, err := asPaths(c.Input, "|commonpath expects sequence")
 	if err != nil {
 		return nil, err
 	}

@@ -127,5 +127,8 @@ func regexEscape(c *jinja.Call, args []any) (any, error) {
 		}
 		return string(escaped), nil
 	}
-	return nil, fmt.Errorf("re_type must be python or posix_basic, not %s", value.Repr(args[0]))
+	if args[0] == "posix_extended" {
+		return nil, fmt.Errorf("Regex type (%s) not yet implemented", args[0]) //nolint:staticcheck // Ansible's words
+	}
+	return nil, fmt.Errorf("Invalid regex type (%s): it must be python or posix_basic", value.Str(args[0])) //nolint:staticcheck // Ansible's words
 }

@@ -103,7 +103,7 @@ func unique(c *jinja.Call, args []any) (any, error) {
 		}
 		if checkHashable(keys[i]) != nil {
 			if caseSensitive == false || attribute != nil {
-				return nil, errors.New("lists and mappings cannot be compared with case_sensitive=false or by attribute")
+				return nil, errors.New("lists and mappings cannot be compared with case_sensitive=false or by attribute, and unique cannot fall back to equality")
 			}
 			keys = items
 			break

@@ -78,7 +78,7 @@ func comment(c *jinja.Call) (any, error) {
 	}
 	style, known := commentStyles[value.Str(name)]
 	if !known || len(c.Args) > 1 {
-		return nil, fmt.Errorf("the style must be one of plain, erlang, c, cblock and xml, not %s", value.Repr(name))
+		return nil, fmt.Errorf("Invalid style %s: it must be plain, erlang, c, cblock or xml", value.Repr(name)) //nolint:staticcheck // Ansible's words
 	}
 	part := func(name, fallback string) string {
 		if given := keyword(c, name, fallback); given != nil {

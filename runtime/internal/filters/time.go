@@ -21,7 +21,7 @@ func strftime(format string, args []any) (any, error) {
 		const farthest = 1 << 55
 		seconds, err := toFloat("second", args[0])
 		if err != nil || !(math.Abs(seconds) < farthest) {
-			return nil, fmt.Errorf("invalid value for epoch value (%s)", value.Str(args[0]))
+			return nil, fmt.Errorf("Invalid value for epoch value (%s)", value.Str(args[0])) //nolint:staticcheck // Ansible's words
 		}
 		moment = time.Unix(int64(math.Floor(seconds)), 0)
 	}

@@ -53,3 +53,20 @@ func (c *Call) Vaulted(v any) *value.Vaulted {
 	}
 	return nil
 }
+
+// Revault returns v with each string that r has decrypted put back as the vaulted value that it was.
+func (r *Renderer) Revault(v any) any {
+	if len(r.decrypted) == 0 {
+		return v
+	}
+	sources := make(map[string]*value.Vaulted, len(r.decrypted))
+	for text, source := range r.decrypted {
+		sources[unsafe.String(text.start, text.length)] = source
+	}
+	return value.Transform(v, func(leaf any) any {
+		if text, ok := value.Text(leaf); ok && sources[text] != nil {
+			return sources[text]
+		}
+		return leaf
+	})
+}

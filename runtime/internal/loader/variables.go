@@ -22,6 +22,22 @@ func (l *Loader) LoadVars(path string) (*value.Map, error) {
 	return nil, at.Errorf("a file of variables must hold a mapping, not a %s", value.TypeName(v))
 }
 
+// LoadVarsEntry is LoadVars for an entry of vars_files, which may also be a list of mappings.
+func (l *Loader) LoadVarsEntry(path string) (*value.Map, error) {
+	v, _ := l.Load(path)
+	list, _ := v.([]any)
+	var layers []*value.Map
+	for _, item := range list {
+		if layer, ok := item.(*value.Map); ok {
+			layers = append(layers, layer)
+		}
+	}
+	if len(list) == 0 || len(layers) < len(list) {
+		return l.LoadVars(path)
+	}
+	return l.Combine(layers...), nil
+}
+
 // VarsFiles returns the files that stand for name in dir, as in group_vars: the first of name and name
 // with each YAML extension, or, if that is a folder, the files below it in order.
 func (l *Loader) VarsFiles(dir, name string) ([]string, error) {

@@ -57,7 +57,7 @@ func Hash(password string, o Options) (string, error) {
 	case "blowfish", "bcrypt":
 		return o.bcrypt(password)
 	}
-	return "", fmt.Errorf("%s is not in the list of supported algorithms: md5, blowfish, sha256, sha512", o.Scheme)
+	return "", fmt.Errorf("%s is not in the list of supported passlib algorithms: md5, blowfish, sha256, sha512", o.Scheme)
 }
 
 func (o Options) salt(longest int) (string, error) {
@@ -81,7 +81,7 @@ func (o Options) salt(longest int) (string, error) {
 func (o Options) rounds(fallback, least, most int) (int, error) {
 	rounds := cmp.Or(o.Rounds, fallback)
 	if rounds < least || rounds > most {
-		return 0, fmt.Errorf("rounds for %s must be between %d and %d, not %d", o.Scheme, least, most, rounds)
+		return 0, fmt.Errorf("Could not hash the secret: rounds for %s must be between %d and %d, not %d", o.Scheme, least, most, rounds) //nolint:staticcheck // Ansible's words
 	}
 	return rounds, nil
 }

@@ -138,7 +138,7 @@ func (s *Scope) firstFile(candidates []any, render Render) (*value.Map, error) {
 		}
 		for _, path := range paths {
 			if files.IsFile(path) {
-				return files.LoadVars(path)
+				return files.LoadVarsEntry(path)
 			}
 		}
 	}
