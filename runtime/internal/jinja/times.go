@@ -195,8 +195,15 @@ var timeMethods = methods[any]{
 	},
 	"fromtimestamp":    func(_ any, c *Call) any { return wallClock(fromTimestamp(c)) },
 	"utcfromtimestamp": func(_ any, c *Call) any { return wallClock(fromTimestamp(c).UTC()) },
+	"time":             timeOfDay,
 	"isoformat":        isoformat,
 	"replace":          replaceTime,
+}
+
+// timeOfDay is text, since there is no type for a time without a date.
+func timeOfDay(v any, _ *Call) any {
+	_, clock, _ := strings.Cut(value.DateTime{Time: dateTimeOf(v).Time}.ISO("T"), "T")
+	return clock
 }
 
 func weekday(v any) int { return (int(dateTimeOf(v).Time.Weekday()) + 6) % 7 }

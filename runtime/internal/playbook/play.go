@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/troupe/troupe/runtime/internal/value"
@@ -85,7 +86,11 @@ func (p *parser) checkHosts(fields *value.Map) {
 func (p *parser) prompts(play *value.Map) []Prompt {
 	var prompts []Prompt
 	for _, fields := range p.mappings(listOf(play.At("vars_prompt")), play.KeyOrigin("vars_prompt"), "vars_prompt") {
-		p.checkFields(fields, promptFields, "prompt")
+		for key := range fields.All() {
+			if name := value.Str(key); !slices.Contains(promptFields, name) {
+				p.fail(suggest(fields.KeyOrigin(key).Errorf("Invalid vars_prompt data structure, found unsupported key '%s'", name), name, promptFields))
+			}
+		}
 		text := func(key string) string {
 			if fields.At(key) == nil {
 				return ""
