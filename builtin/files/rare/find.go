@@ -99,6 +99,10 @@ func runFind(r *troupe.Request) (*troupe.Map, error) {
 		return nil, troupe.Fail("limit cannot be ", limit, " (use None for unlimited)")
 	}
 	roots := args.Strings("paths")
+	if slices.Contains(roots, "") {
+		s.skip("", "'' is not a directory")
+		roots = slices.DeleteFunc(roots, func(root string) bool { return root == "" })
+	}
 	lists, err := s.list(roots)
 	if err != nil {
 		return nil, err

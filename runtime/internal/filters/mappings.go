@@ -199,17 +199,19 @@ func members(c *jinja.Call) ([]any, error) {
 func rekeyOnMember(c *jinja.Call, args []any) (any, error) {
 	name, duplicates := args[0], value.Str(args[1])
 	if duplicates != "error" && duplicates != "overwrite" {
-		return nil, fmt.Errorf("duplicates must be error or overwrite, not %s", value.Repr(args[1]))
+		return nil, fmt.Errorf("duplicates parameter to rekey_on_member has unknown value %s: it must be error or overwrite", value.Repr(args[1]))
 	}
 	items, err := members(c)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("Type is not a valid list, set, or dict: %w", err) //nolint:staticcheck // Ansible's words
 	}
 	mapping := value.NewMap(len(items))
 	for _, item := range items {
 		opened, err := open(c, item)
-		if _, ok := opened.(*value.Map); !ok {
-			return nil, cmp.Or(err, wrongType("each item", "a dictionary", opened))
+		if fields, ok := opened.(*value.Map); !ok {
+			return nil, cmp.Or(err, fmt.Errorf("List item is not a valid dict, but of type '%s'", value.TypeName(opened))) //nolint:staticcheck // Ansible's words
+		} else if checkHashable(name) == nil && !fields.Has(name) {
+			return nil, fmt.Errorf("Key %s was not found", value.Repr(name)) //nolint:staticcheck // Ansible's words
 		}
 		key, err := keyIn(c, opened, name)
 		if err != nil {

@@ -3,6 +3,7 @@ package filters
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/troupe/troupe/runtime/internal/jinja"
@@ -23,7 +24,7 @@ func arithmetic(f func(x, y float64) float64, read func(string, any) (float64, e
 		x, errX := asFloat("the input", c.Input)
 		y, errY := read(param.Name, args[0])
 		if err := cmp.Or(errX, errY); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("it can only be used on numbers: %w", err)
 		}
 		result := f(x, y)
 		if !isFinite(result) && isFinite(x) && isFinite(y) {
