@@ -9,7 +9,8 @@ import (
 	"github.com/troupe/troupe/runtime/internal/value"
 )
 
-const hiddenValue = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
+// HiddenValue stands in for a secret.
+const HiddenValue = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
 
 // appendSecrets adds the text of each string and number in the value of a no_log option.
 func appendSecrets(secrets []string, v any) []string {
@@ -42,7 +43,7 @@ func Hide(v any, secrets []string) any {
 		switch leaf := leaf.(type) {
 		case string:
 			if slices.Contains(secrets, leaf) {
-				return hiddenValue
+				return HiddenValue
 			}
 			for _, secret := range secrets {
 				leaf = strings.ReplaceAll(leaf, secret, "********")
@@ -51,7 +52,7 @@ func Hide(v any, secrets []string) any {
 		case int, float64, *big.Int:
 			text := value.Str(leaf)
 			if slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(text, secret) }) {
-				return hiddenValue
+				return HiddenValue
 			}
 		}
 		return leaf

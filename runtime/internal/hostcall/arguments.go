@@ -64,7 +64,12 @@ func (c *invocation) checkArguments() error {
 		c.outcome.NoLogValues = append(c.outcome.NoLogValues, checked.NoLogValues...)
 		c.secrets = c.outcome.NoLogValues
 		if c.plugin.Spec().UsesTarget() && c.plugin.Subject() == nil {
-			c.outcome.Invocation = value.MapOf("module_args", argspec.Hide(value.Untrust(spec.Complete(c.args)), checked.NoLogValues))
+			shown := spec.Complete(c.args)
+			// A file's content is often a secret, but as a no_log option it would also vanish from diffs.
+			if shown.At("content") != nil {
+				shown.Set("content", argspec.HiddenValue)
+			}
+			c.outcome.Invocation = value.MapOf("module_args", argspec.Hide(value.Untrust(shown), checked.NoLogValues))
 		}
 	}
 	if _, unreachable := errors.AsType[*target.Unreachable](err); unreachable || c.ctx.Err() != nil {
