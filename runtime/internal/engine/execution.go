@@ -35,7 +35,7 @@ type execution struct {
 
 // execution returns nil once it has ended the run, because the host's variables cannot be read.
 func (r *round) execution(h *host) *execution {
-	scope, err := r.Engine.scope(r.ctx, r.vars, h.name, r.task.Heritage, r.task)
+	scope, err := r.scope(r.ctx, r.vars, h.name, r.task.Heritage, r.task)
 	if err != nil {
 		r.abort(err)
 		return nil

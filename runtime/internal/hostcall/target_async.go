@@ -17,7 +17,7 @@ import (
 const lastWords = 2 * time.Second
 
 var (
-	errJobTimeout = errors.New(target.TimeoutMessage)
+	errJobTimeout = errors.New(target.TimeoutMessage) //nolint:staticcheck // It is a result's msg.
 	errJobStopped = errors.New("The job was stopped") //nolint:staticcheck // It is a result's msg.
 )
 

@@ -211,9 +211,10 @@ func (f *formatter) expand(format string) string {
 func closingBrace(format string) int {
 	open := 0
 	for at := 0; at < len(format) && format[0] == '{'; at++ {
-		if format[at] == '{' {
+		switch format[at] {
+		case '{':
 			open++
-		} else if format[at] == '}' {
+		case '}':
 			if open--; open == 0 {
 				return at
 			}

@@ -84,7 +84,7 @@ func runBlock(definitions []definition, outer *frame, out *output) {
 	} else {
 		f.set("super", d.x.undefined("there is no parent block called '"+d.Name+"'."))
 	}
-	d.x.body(d.Block.Body, f, out)
+	d.x.body(d.Body, f, out)
 }
 
 func blockFunction(definitions []definition, outer *frame) *function {

@@ -94,9 +94,10 @@ func (l *lexer) number() {
 func (l *lexer) quoted(literalBackslashes bool) {
 	rest := l.rest()
 	for i := 1; i < len(rest); i++ {
-		if rest[i] == '\\' {
+		switch rest[i] {
+		case '\\':
 			i++
-		} else if rest[i] == rest[0] {
+		case rest[0]:
 			text := strings.ReplaceAll(rest[1:i], "\n", l.Newline)
 			if !literalBackslashes && strings.Contains(text, `\`) {
 				text = l.unescape(text)
