@@ -40,6 +40,8 @@ func commonFlags() []cli.Flag {
 	return []cli.Flag{toggle("verbose v", "say more; repeat it for more still"), versionFlag()}
 }
 
+func noMaskFlag() cli.Flag { return toggle("no-mask", "show secrets in the output") }
+
 func pluginPathFlag() cli.Flag {
 	return listFlag("plugin-path", "also load the *.wasm plugins in `DIR`")
 }
@@ -85,6 +87,8 @@ func runFlags() []cli.Flag {
 		toggle("list-hosts", "list the hosts and run nothing"),
 		listFlag("module-path M", "look for Ansible modules in `DIRS` first"),
 		toggle("live", "print commands' output while they run"),
+		textFlag("events", "write a JSON line for each event to `FILE`"),
+		noMaskFlag(),
 	}, projectFlags(), connectionFlags())
 }
 
@@ -122,6 +126,7 @@ func settings(c *cli.Context) (*config.Config, error) {
 			*setting = absolute(*setting)
 		}
 	}
+	cfg.MaskSecrets = cfg.MaskSecrets && !c.Bool("no-mask")
 	if c.IsSet("verbose") {
 		cfg.Verbosity = c.Count("verbose")
 	}
@@ -170,6 +175,7 @@ func sessionOptions(c *cli.Context) (session.Options, error) {
 		StartAtTask: c.String("start-at-task"), Step: c.Bool("step"), FlushCache: c.Bool("flush-cache"),
 		SyntaxCheck: c.Bool("syntax-check"), ListHosts: c.Bool("list-hosts"), ListTasks: c.Bool("list-tasks"), ListTags: c.Bool("list-tags"),
 		PluginPath: c.StringSlice("plugin-path"), Live: c.Bool("live"),
+		EventsFile: c.String("events"), AnsibleErrors: c.App.Metadata[calledAsAnsible] == true,
 		Stdin: c.App.Reader, Stdout: c.App.Writer, Stderr: c.App.ErrWriter,
 	}
 	if err := applyPolicy(c, &options); err != nil {

@@ -27,6 +27,9 @@ var linkNames = map[string]string{
 	"ansible-config": "config",
 }
 
+// calledAsAnsible is a key of the app's metadata.
+const calledAsAnsible = "link"
+
 // exitStatus ends a command that has said all there is to say.
 type exitStatus int
 
@@ -47,6 +50,7 @@ func commands() []*cli.Command {
 		inventoryCommand(),
 		vaultCommand(),
 		configCommand(),
+		explainCommand(),
 		pluginCommand(),
 		docCommand(),
 		completionCommand(),
@@ -69,7 +73,7 @@ func Main(args []string) int {
 	}
 	rest := args[1:]
 	if command, ok := linkNames[filepath.Base(args[0])]; ok {
-		rest = append([]string{command}, rest...)
+		rest, app.Metadata = append([]string{command}, rest...), map[string]any{calledAsAnsible: true}
 	}
 	rest, err := normalize(app, rest)
 	if errors.Is(err, errVersion) {
@@ -81,7 +85,7 @@ func Main(args []string) int {
 	if err == nil || errors.As(err, &status) {
 		return int(status)
 	}
-	fmt.Fprintln(os.Stderr, report.Printable(report.FormatError(err, nil)))
+	fmt.Fprintln(os.Stderr, report.Printable((&report.Console{AnsibleErrors: app.Metadata[calledAsAnsible] == true}).FormatError(err)))
 	return session.StatusOf(err)
 }
 

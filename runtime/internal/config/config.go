@@ -32,7 +32,10 @@ type Config struct {
 	Library         []string `name:"DEFAULT_MODULE_PATH" env:"LIBRARY" ini:"library" default:"{{HOME}}/plugins/modules:/usr/share/ansible/plugins/modules" as:"pathspec"`
 	PluginFilters   string   `name:"PLUGIN_FILTERS_CFG" ini:"plugin_filters_cfg" as:"path"`
 	// Debug shows the flushes of handlers that no task asks for.
-	Debug bool `name:"DEFAULT_DEBUG" env:"DEBUG" ini:"debug"`
+	Debug       bool `name:"DEFAULT_DEBUG" env:"DEBUG" ini:"debug"`
+	MaskSecrets bool `env:"$TROUPE_MASK_SECRETS" ini:"troupe.mask_secrets" default:"true"`
+	// Progress is the status area on a terminal.
+	Progress bool `env:"$TROUPE_PROGRESS" ini:"troupe.progress" default:"true"`
 	// AnsibleCore is the user's ansible-core, for the modules that need it. By default the PATH leads there.
 	AnsibleCore string   `env:"$TROUPE_ANSIBLE_CORE" ini:"troupe.ansible_core" as:"path"`
 	ModuleUtils []string `name:"DEFAULT_MODULE_UTILS_PATH" env:"MODULE_UTILS" ini:"module_utils" default:"{{HOME}}/plugins/module_utils:/usr/share/ansible/plugins/module_utils" as:"pathspec"`

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/troupe/troupe/runtime/internal/config"
@@ -98,6 +99,19 @@ func (x *execution) target(given target.Keywords) (*target.Target, error) {
 		x.Secret(secret)
 	}
 	return x.Targets.Target(settings), nil
+}
+
+var passwordVariables = strings.Fields("ansible_password ansible_ssh_pass ansible_ssh_password " +
+	"ansible_become_password ansible_become_pass ansible_sudo_pass ansible_su_pass")
+
+// notePasswords makes secrets of those that are written out, before any task can show them.
+func (x *execution) notePasswords() {
+	for _, name := range passwordVariables {
+		raw, _ := x.scope.Own(name)
+		if text, ok := value.Text(raw); ok && !hasTemplate(raw) {
+			x.Secret(text)
+		}
+	}
 }
 
 func (x *execution) place() event.Place {

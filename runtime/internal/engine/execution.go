@@ -45,7 +45,10 @@ func (r *round) execution(h *host) *execution {
 		Host: h.name, Title: r.task.Name, Name: value.Str(r.task.Action.Name), Origin: r.task.Origin, Verbosity: r.Config.Verbosity, Emit: r.Emit,
 		SearchPath: r.searchPath, PlaybookDir: r.source.Dir, Collections: r.task.Collections,
 	}
-	x.refresh(r.ctx)
+	if x.refresh(r.ctx); !h.introduced {
+		h.introduced = true
+		x.notePasswords()
+	}
 	return x
 }
 
@@ -185,12 +188,6 @@ func (x *execution) prepare() (plan, error) {
 	}
 	call.Target = func() (*target.Target, error) { return x.target(connection) }
 	call.FindAction, call.HostVariable = x.findAction, x.connectionVariable
-	if call.Live = nil; x.Live && !call.NoLog {
-		place := x.place()
-		call.Live = func(chunk []byte, stderr bool) {
-			x.Emit(event.Output{Task: x.shown, Place: place, Text: string(chunk), Stderr: stderr})
-		}
-	}
 	if err := x.renderAction(); err != nil {
 		return p, err
 	}
@@ -259,6 +256,11 @@ func (x *execution) attempt(p plan) (res *result, final bool) {
 		defer cancel()
 		x.refresh(ctx)
 		defer x.refresh(x.ctx)
+	}
+	if x.call.Live = nil; x.Live && !x.call.NoLog {
+		lines := &liveLines{emit: x.Emit, task: x.shown, place: x.place(), pending: map[bool][]byte{}}
+		x.call.Live = lines.write
+		defer lines.flush()
 	}
 	outcome, err := x.Runner.Action(ctx, &x.call)
 	var unreachable *target.Unreachable

@@ -212,6 +212,7 @@ func (x *execution) describe() *event.Task {
 	t := x.task
 	shown := &event.Task{
 		Name: t.Title(renderName(x.call.Renderer, t.Name, x.warn)), Action: value.Str(t.Action.Name), Origin: t.Origin, Handler: t.Handler,
+		Include: t.Include != nil,
 	}
 	if t.Role != nil {
 		shown.Role = t.Role.FullName()

@@ -15,6 +15,8 @@ type host struct {
 	beyondRescue bool
 	// uncounted keeps a failure out of max_fail_percentage, as Ansible does before an always section.
 	uncounted bool
+	// introduced says that the host's passwords are known as secrets. Only its own task touches it.
+	introduced bool
 	// awaits is the task of --start-at-task, and leaving the role of meta: end_role.
 	awaits  *playbook.Task
 	leaving *playbook.Role

@@ -3,6 +3,8 @@
 package event
 
 import (
+	"time"
+
 	"github.com/troupe/troupe/runtime/internal/value"
 )
 
@@ -41,6 +43,8 @@ type Task struct {
 	CheckMode                  bool
 	// Args are the unrendered arguments, if they are to be shown.
 	Args *value.Map
+	// Include marks include_tasks and include_role.
+	Include bool
 	// Command marks an action that runs a command line, whose output an ad hoc run prints as it is.
 	Command bool
 }
@@ -120,6 +124,18 @@ type Job struct {
 	Finished, Failed bool
 }
 
+// JobStart says that an async job has begun.
+type JobStart struct {
+	Host, ID string
+	Deadline time.Time
+}
+
+// Transfer says how far a large file has come. Size is zero for one that comes from the host.
+type Transfer struct {
+	Host, Path string
+	Done, Size int64
+}
+
 // Included says which hosts go on into a file or role.
 type Included struct {
 	Task  *Task
@@ -177,6 +193,8 @@ func (Result) event()         {}
 func (Output) event()         {}
 func (Retry) event()          {}
 func (Job) event()            {}
+func (JobStart) event()       {}
+func (Transfer) event()       {}
 func (Included) event()       {}
 func (Notified) event()       {}
 func (Warning) event()        {}

@@ -92,6 +92,7 @@ func (c *invocation) launchAndPoll() (*value.Map, error) {
 	if err := c.launch(job); err != nil {
 		return nil, err
 	}
+	c.emit(event.JobStart{Host: c.task.Host, ID: job.ID, Deadline: time.Now().Add(time.Duration(job.Limit) * time.Second)})
 	if c.task.Poll <= 0 {
 		return value.MapOf("failed", false, "started", true, "finished", false,
 			"ansible_job_id", job.ID, "results_file", job.Path(), "changed", true), nil

@@ -52,7 +52,7 @@ func prepareRead(c *invocation, m *message) (step, error) {
 		return step{read, func() any { return withData{value.MapOf("file", describeTargetFile(read.File)), read.Data} }}, nil
 	}
 	blob, err := c.newSpool()
-	read.To = blob
+	read.To = c.receiving(read.Path, blob)
 	return step{read, func() any {
 		response := c.addBlob(blob.file, blob.size)
 		response.Set("file", describeTargetFile(read.File))
@@ -66,7 +66,7 @@ func prepareWrite(c *invocation, m *message) (step, error) {
 		return step{}, err
 	}
 	write := &target.Write{
-		Path: m.required("path"), Content: content, Size: content.Size(), From: m.text("from"),
+		Path: m.required("path"), Content: c.sending(m.text("path"), content), Size: content.Size(), From: m.text("from"),
 		Mode: m.text("mode"), Owner: m.text("owner"), Group: m.text("group"),
 		SEUser: m.text("seuser"), SERole: m.text("serole"), SEType: m.text("setype"), SELevel: m.text("selevel"),
 		Follow: m.flag("follow"), Parents: m.flag("parents"), Backup: m.flag("backup"), Unsafe: m.flag("unsafe"),

@@ -62,7 +62,11 @@ func (r *Renderer) missing(of, key any) any {
 	if TypeName(of) == "HostVars" {
 		return r.undefined("hostvars[" + value.Repr(r.plain(key, forPython)) + "]")
 	}
-	return r.undefined("object of type '" + TypeName(of) + "' has no attribute " + value.Repr(r.plain(key, forPython)))
+	var among value.Mapping
+	if mapping, ok := of.(*dict); ok {
+		among = mapping.source
+	}
+	return r.absent("object of type '"+TypeName(of)+"' has no attribute "+value.Repr(r.plain(key, forPython)), r.str(key), among)
 }
 
 // position returns the item of a sequence at an index that exists.

@@ -140,7 +140,7 @@ func (x *execution) name(name string, f *frame) any {
 		return &self{x}
 	}
 	if v, ok = x.env.globals[name]; !ok {
-		return x.undefined("'" + name + "' is undefined")
+		return x.undefinedVariable(name)
 	}
 	return v
 }

@@ -115,7 +115,9 @@ func guard[T any](r *Renderer, body func() T) (result T, err error) {
 	}
 	r.open++
 	err = r.try(func() { result = body() })
-	r.open--
+	if r.open--; err != nil {
+		advise(err)
+	}
 	return result, err
 }
 

@@ -72,7 +72,7 @@ func (r *Renderer) variableOrMarker(name string) any {
 	if v, ok := r.variable(name); ok {
 		return v
 	}
-	return r.undefined("'" + name + "' is undefined")
+	return r.undefinedVariable(name)
 }
 
 func (r *Renderer) variable(name string) (any, bool) {

@@ -28,6 +28,8 @@ type Options struct {
 	Vault  *vault.Keyring
 	// Warn hears of duplicate keys, as a *value.SourceError, from any goroutine.
 	Warn func(error)
+	// Secret hears each string of a vaulted variable, from any goroutine.
+	Secret func(text string)
 }
 
 // Loader is safe for concurrent use. Relative paths start at the working directory. A missing file
@@ -71,6 +73,9 @@ func New(options Options) *Loader {
 	}
 	if options.Warn == nil {
 		options.Warn = func(error) {}
+	}
+	if options.Secret == nil {
+		options.Secret = func(string) {}
 	}
 	return &Loader{options: options, contents: &contents{}}
 }
@@ -191,7 +196,7 @@ func (l *Loader) Load(path string) (any, error) {
 // Parse is Load for an author's text that is not a file of its own. Errors call it name.
 func (l *Loader) Parse(data []byte, name string) (any, error) {
 	var duplicates *multierror.Error
-	options := value.ParseOptions{Trusted: true, Decrypt: l.Decrypt, Warn: l.options.Warn}
+	options := value.ParseOptions{Trusted: true, Decrypt: l.decryptVariable, Warn: l.options.Warn}
 	switch l.options.Config.DuplicateKeys {
 	case "error":
 		options.Warn = func(err error) { duplicates = multierror.Append(duplicates, err) }
@@ -205,7 +210,22 @@ func (l *Loader) Parse(data []byte, name string) (any, error) {
 	if err != nil {
 		return nil, &ParseError{err}
 	}
+	// Playbooks and task files are lists.
+	if _, variables := v.(*value.Map); variables && l.IsVault(name) {
+		value.Transform(v, func(leaf any) any {
+			if text, ok := value.Text(leaf); ok {
+				l.options.Secret(text)
+			}
+			return leaf
+		})
+	}
 	return v, nil
+}
+
+func (l *Loader) decryptVariable(ciphertext string) (string, error) {
+	plain, err := l.Decrypt(ciphertext)
+	l.options.Secret(plain)
+	return plain, err
 }
 
 // ParseError is text that is not valid YAML or JSON.

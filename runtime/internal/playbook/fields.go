@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xrash/smetrics"
-
 	"github.com/troupe/troupe/runtime/internal/jinja"
 	"github.com/troupe/troupe/runtime/internal/value"
 )
@@ -45,12 +43,8 @@ func (p *parser) checkFields(fields *value.Map, allowed []string, level string) 
 
 // suggest adds the candidate that is nearest to name as a hint, if one is near.
 func suggest(err *value.SourceError, name string, candidates []string) *value.SourceError {
-	nearest := 1 + min(2, len(name)/3)
-	for _, candidate := range candidates {
-		if distance := smetrics.WagnerFischer(name, candidate, 1, 1, 1); distance < nearest {
-			nearest = distance
-			err = err.WithHint("did you mean %q?", candidate)
-		}
+	if near, found := value.Nearest(name, candidates); found {
+		return err.WithHint("did you mean %q?", near)
 	}
 	return err
 }

@@ -29,6 +29,9 @@ type Console struct {
 	Color bool
 	Width int
 
+	// AnsibleErrors lays out the errors that end a run as Ansible does, for scripts that call troupe by its names.
+	AnsibleErrors bool
+
 	// said holds the warnings and errors that have been printed.
 	said map[string]bool
 }
@@ -57,7 +60,7 @@ func (c *Console) Notice(e event.Event) bool {
 			c.once(c.Stderr, colors.Deprecate, "[DEPRECATION WARNING]: "+describe(e.Err, c.Sources))
 		}
 	case event.Error:
-		c.write(c.Stderr, colors.Error, FormatError(e.Err, c.Sources))
+		c.write(c.Stderr, colors.Error, c.FormatError(e.Err))
 	case event.Message:
 		switch {
 		case e.Verbosity > c.Config.Verbosity:

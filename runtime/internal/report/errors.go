@@ -46,6 +46,18 @@ func FormatError(err error, sources Sources) string {
 	return strings.Join(parts, "\n")
 }
 
+// FormatError shows an error that ends the run.
+func (c *Console) FormatError(err error) string {
+	if !c.AnsibleErrors {
+		return FormatError(err, c.Sources)
+	}
+	var parts []string
+	for _, fault := range Faults(err) {
+		parts = append(parts, "[ERROR]: "+describe(fault, c.Sources))
+	}
+	return strings.Join(parts, "\n\n")
+}
+
 // describe is the form that Ansible's warnings and task errors have: the message, then its origin.
 func describe(err error, sources Sources) string {
 	text := value.Message(err)

@@ -51,6 +51,10 @@ type Options struct {
 
 	// Live prints commands' output as it arrives.
 	Live bool
+	// EventsFile, if set, gets a JSON line for each event.
+	EventsFile string
+	// AnsibleErrors lays out the errors that end a run as Ansible does.
+	AnsibleErrors bool
 
 	// Stdin answers prompts if it is a terminal, and may be nil.
 	Stdin          io.Reader

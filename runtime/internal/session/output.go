@@ -8,6 +8,7 @@ import (
 
 	"github.com/troupe/troupe/runtime/internal/event"
 	"github.com/troupe/troupe/runtime/internal/report"
+	"github.com/troupe/troupe/runtime/internal/secret"
 	"github.com/troupe/troupe/runtime/internal/terminal"
 )
 
@@ -15,16 +16,20 @@ import (
 type output struct {
 	session *Session
 	console *report.Console
+	// secrets is nil where masking is off, and status where there is no terminal.
+	secrets *secret.Set
+	status  *terminal.Status
 
 	mu      sync.Mutex
 	sinks   []event.Sink
 	closers []func() error
 }
 
-func newOutput(s *Session) *output {
+func newOutput(s *Session, secrets *secret.Set) *output {
 	cfg := s.Config
-	o := &output{session: s, console: &report.Console{
-		Config: cfg, Stdout: s.Stdout, Stderr: s.Stderr, Sources: s.Files, Width: terminal.Width(s.Stdout),
+	o := &output{session: s, secrets: secrets, console: &report.Console{
+		Config: cfg, Stdout: s.Stdout, Stderr: s.Stderr, Sources: secrets.Sources(s.Files), AnsibleErrors: s.AnsibleErrors,
+		Width: terminal.Width(s.Stdout),
 		Color: cfg.ForceColor || !cfg.NoColor && terminal.Of(s.Stdout) != nil,
 	}}
 	o.sinks = []event.Sink{o.console.Sink(cfg.StdoutCallback)}
@@ -47,6 +52,10 @@ func (o *output) open() error {
 			o.console.Log, o.closers = log, append(o.closers, log.Close)
 		}
 	}
+	if err := o.openEvents(); err != nil {
+		return err
+	}
+	o.showProgress()
 	if s.Adhoc != nil && s.Adhoc.Tree != "" {
 		tree := &report.Tree{Dir: s.Adhoc.Tree}
 		o.sinks, o.closers = append(o.sinks, tree.Hear), append(o.closers, tree.Close)
@@ -54,15 +63,33 @@ func (o *output) open() error {
 	return nil
 }
 
+// openEvents starts the file of --events, which gets each line as it happens.
+func (o *output) openEvents() error {
+	if o.session.EventsFile == "" {
+		return nil
+	}
+	file, err := os.OpenFile(o.session.EventsFile, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return fmt.Errorf("the events cannot be written: %w", err)
+	}
+	var failure error
+	o.sinks = append(o.sinks, report.NewRecorder(o.console, func(r report.Record) {
+		if failure == nil {
+			_, failure = file.Write(append(r.JSON, '\n'))
+		}
+	}).Hear)
+	o.closers = append(o.closers, func() error { return errors.Join(failure, file.Close()) })
+	return nil
+}
+
 func (o *output) emit(e event.Event) {
+	e = o.secrets.Event(e)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, sink := range o.sinks {
 		sink(e)
 	}
 }
-
-func (o *output) secret(string) {}
 
 // note tells the operator something that is no part of the run.
 func (o *output) note(text string) {
@@ -72,7 +99,9 @@ func (o *output) note(text string) {
 
 // hold keeps events off the screen until its result is called.
 func (o *output) hold() (release func()) {
-	o.mu.Lock()
+	if o.mu.Lock(); o.status != nil {
+		o.status.Erase()
+	}
 	return o.mu.Unlock
 }
 

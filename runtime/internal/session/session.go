@@ -21,6 +21,7 @@ import (
 	"github.com/troupe/troupe/runtime/internal/lockfile"
 	"github.com/troupe/troupe/runtime/internal/playbook"
 	"github.com/troupe/troupe/runtime/internal/pymodule"
+	"github.com/troupe/troupe/runtime/internal/secret"
 	"github.com/troupe/troupe/runtime/internal/target"
 	"github.com/troupe/troupe/runtime/internal/terminal"
 	"github.com/troupe/troupe/runtime/internal/value"
@@ -50,9 +51,15 @@ type Session struct {
 // New returns a session that can only report. Call Open next, and Close in any case.
 func New(options Options) *Session {
 	s := &Session{Options: options}
-	s.Files = loader.New(loader.Options{Config: s.Config, Vault: s.Vault, Warn: s.Warn})
+	var secrets *secret.Set
+	if s.Config.MaskSecrets {
+		secrets = &secret.Set{}
+		secrets.Add(s.Config.Password)
+		secrets.Add(s.Config.BecomePassword)
+	}
+	s.Files = loader.New(loader.Options{Config: s.Config, Vault: s.Vault, Warn: s.Warn, Secret: secrets.Add})
 	s.confineFiles()
-	s.out = newOutput(s)
+	s.out = newOutput(s, secrets)
 	if in := terminal.Of(s.Stdin); in != nil {
 		s.prompter = &terminal.Prompter{In: in, Out: s.Stdout, Hold: s.out.hold}
 	}
@@ -89,7 +96,7 @@ func (s *Session) Open(ctx context.Context) error {
 		pool.Guard = s.Policy
 	}
 	run := engine.Options{
-		Config: s.Config, Jinja: s.Jinja, Emit: s.Emit, Secret: s.out.secret,
+		Config: s.Config, Jinja: s.Jinja, Emit: s.Emit, Secret: s.out.secrets.Add,
 		Check: s.Check, Step: s.Step, Live: s.Live, StartAtTask: s.StartAtTask,
 	}
 	if s.prompter != nil {

@@ -72,7 +72,7 @@ func PlaceOf(err error) (origin Origin, hint string) {
 		case *SourceError:
 			origin, hint = cmp.Or(link.Origin, origin), cmp.Or(link.Hint, hint)
 		case *Undefined:
-			origin = cmp.Or(link.Origin, origin)
+			origin, hint = cmp.Or(link.Origin, origin), cmp.Or(link.Hint, hint)
 		}
 	}
 	return origin, hint

@@ -43,6 +43,11 @@ type Undefined struct {
 	Reason string
 	// Origin is the template that met it, where known.
 	Origin Origin
+	// Name was looked for Among some others, by way of the variables in Via. Hint is made of these.
+	Name  string
+	Among Mapping
+	Via   []string
+	Hint  string
 }
 
 func (u *Undefined) Error() string { return u.Reason }

@@ -1,0 +1,40 @@
+package session
+
+import (
+	"os"
+	"time"
+
+	"github.com/troupe/troupe/runtime/internal/report"
+	"github.com/troupe/troupe/runtime/internal/terminal"
+)
+
+const redrawInterval = 200 * time.Millisecond
+
+// showProgress keeps a status area under the output, if that goes to a terminal.
+func (o *output) showProgress() {
+	cfg, screen := o.session.Config, terminal.Of(o.session.Stdout)
+	if screen == nil || !cfg.Progress || cfg.StdoutCallback != "default" || os.Getenv("TERM") == "dumb" {
+		return
+	}
+	progress, stop := report.NewProgress(), make(chan struct{})
+	o.status = &terminal.Status{Screen: screen, Dim: o.console.Color}
+	o.console.Stdout, o.console.Stderr = o.status.Under(o.console.Stdout), o.status.Under(o.console.Stderr)
+	o.sinks = append(o.sinks, progress.Hear)
+	o.closers = append(o.closers, func() error {
+		stop <- struct{}{}
+		o.hold()()
+		return nil
+	})
+	go func() {
+		for ticks := time.Tick(redrawInterval); ; {
+			select {
+			case <-stop:
+				return
+			case now := <-ticks:
+				o.mu.Lock()
+				o.status.Draw(progress.Lines(now))
+				o.mu.Unlock()
+			}
+		}
+	}()
+}

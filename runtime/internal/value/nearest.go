@@ -1,0 +1,17 @@
+package value
+
+import "github.com/xrash/smetrics"
+
+// Nearest returns the candidate that name is most likely a misspelling of, if there is one.
+func Nearest(name string, candidates []string) (nearest string, found bool) {
+	limit := 1 + min(2, len(name)/3)
+	for _, candidate := range candidates {
+		if len(name) > 100 || len(candidate) >= len(name)+limit {
+			continue
+		}
+		if distance := smetrics.WagnerFischer(name, candidate, 1, 1, 1); distance < limit {
+			limit, nearest, found = distance, candidate, true
+		}
+	}
+	return nearest, found
+}
