@@ -84,8 +84,13 @@ func (s *Session) explainIn(scope *vars.Scope, r *jinja.Renderer, name string) e
 	if err == nil {
 		lines[0] = name + " = " + report.ResultJSON(s.out.secrets.Value(rendered), 2)
 	}
-	verb := "from "
+	verb, listed := "from ", map[*value.Map]bool{}
 	for d := range scope.Definitions(name) {
+		// One file may stand beside both the inventory and the playbook.
+		if d.Layer != nil && listed[d.Layer] {
+			continue
+		}
+		listed[d.Layer] = true
 		lines = append(lines, "  "+verb+" "+s.describeDefinition(name, d))
 		if _, isMap := d.Raw.(*value.Map); isMap && s.Config.HashBehaviour == "merge" {
 			verb = "over "
