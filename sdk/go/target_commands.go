@@ -115,6 +115,26 @@ func (t Target) Reconnect(seconds float64) error {
 	return err
 }
 
+// Login is how a target is reached. It holds no secret.
+type Login struct {
+	// Port is 0, and User and KeyFile are empty, where the SSH configuration decides.
+	Host, User, KeyFile string
+	Port                int
+	HasPassword         bool
+	// SSHArgs holds the texts of ssh_args, ssh_common_args and ssh_extra_args.
+	SSHArgs                  []string
+	Become                   bool
+	BecomeMethod, BecomeUser string
+}
+
+// Login is for a plugin that reaches the target with a program of its own, such as rsync. It needs TargetExec.
+func (t Target) Login() (Login, error) {
+	m, err := callAs[*Map](t.r, "target.login", nil)
+	return Login{Host: m.String("host"), User: m.String("user"), KeyFile: m.String("key_file"), Port: m.Int("port"),
+		HasPassword: m.Bool("has_password"), SSHArgs: m.Strings("ssh_args"),
+		Become: m.Bool("become"), BecomeMethod: m.String("become_method"), BecomeUser: m.String("become_user")}, err
+}
+
 // IsLocal reports whether the target is the controller itself. It needs no capability.
 func (t Target) IsLocal() bool {
 	m, _ := callAs[*Map](t.r, "target.describe", nil)

@@ -51,6 +51,7 @@ func targetCalls() map[string]hostCall {
 	calls := map[string]hostCall{
 		"target.batch":     {waits: true, run: runBatch},
 		"target.describe":  {run: describeTarget},
+		"target.login":     {needs: plugins.TargetExec, run: describeLogin},
 		"target.split":     {run: splitCommandLine},
 		"target.exec":      {needs: plugins.TargetExec, run: execOnTarget},
 		"target.expand":    {needs: plugins.TargetRead, run: expandOnTarget},
@@ -183,4 +184,16 @@ func (s *spool) Write(data []byte) (int, error) {
 	n, err := s.file.Write(data)
 	s.size += int64(n)
 	return n, err
+}
+
+// describeLogin tells how the host is reached, for a plugin that runs a program such as rsync to get there.
+func describeLogin(c *invocation, _ *message) (any, error) {
+	t, err := c.target()
+	if err != nil {
+		return nil, err
+	}
+	s := t.Settings()
+	return value.MapOf("host", s.Host, "port", s.Port, "user", s.User, "key_file", s.PrivateKeyFile, "has_password", s.Password != "",
+		"ssh_args", value.Strings([]string{s.SSHArgs, s.SSHCommonArgs, s.SSHExtraArgs}),
+		"become", s.Become.Enabled, "become_method", s.Become.Method, "become_user", s.Become.User), nil
 }

@@ -44,10 +44,16 @@ func (t *templatePlugins) python(kind jinja.Kind, name string, plugin *plugins.P
 	case finder == nil:
 	case plugin == nil:
 		return finder.ControllerPlugin(string(kind), name)
-	case kind == jinja.KindLookup && plugin.Builtin():
-		return finder.ProjectLookup(name)
+	case plugin.Builtin() && (kind == jinja.KindLookup || fromCollection(plugin)):
+		return finder.ProjectPlugin(string(kind), name)
 	}
 	return nil
+}
+
+// fromCollection reports whether a built-in stands for a plugin that ansible-core lacks, whose short
+// name a project may well have used.
+func fromCollection(plugin *plugins.Plugin) bool {
+	return slices.ContainsFunc(plugin.Spec().Aliases, func(alias string) bool { return strings.Contains(alias, ".") })
 }
 
 func (t *templatePlugins) Find(kind jinja.Kind, name string) (jinja.PluginInfo, bool) {

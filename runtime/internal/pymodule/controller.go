@@ -46,13 +46,13 @@ func (f *Finder) automaticPlugins(dir string) (warnings []error, err error) {
 	return warnings, err
 }
 
-// ProjectLookup returns a *ControllerError if a project's own Python lookup takes a name, even from
-// a built-in.
-func (f *Finder) ProjectLookup(name string) error {
+// ProjectPlugin returns a *ControllerError if a project's own Python filter, test or lookup takes a
+// name, even from a built-in.
+func (f *Finder) ProjectPlugin(kind, name string) error {
 	if collection, _ := splitName(name); collection != legacyCollection {
 		return nil
 	}
-	return f.remembered("project lookup", "lookup", name, func() string { return f.inProjects("lookup", name) })
+	return f.remembered("project "+kind, kind, name, func() string { return f.inProjects(kind, name) })
 }
 
 // ControllerPlugin returns a *ControllerError if Python has a filter, test or lookup of this name.

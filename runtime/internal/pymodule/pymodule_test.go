@@ -134,7 +134,7 @@ func TestControllerPlugins(t *testing.T) {
 	_, vars := f.AddOwner(dir + "/roles/with_vars")
 	for file, err := range map[string]error{
 		"filter_plugins/text.py":       f.ControllerPlugin("filter", "shout"),
-		"lookup_plugins/file.py":       f.ProjectLookup("file"),
+		"lookup_plugins/file.py":       f.ProjectPlugin("lookup", "file"),
 		"plugins/test/numbers.py":      f.ControllerPlugin("test", "acme.tools.prime"),
 		"action_plugins/local_only.py": action,
 		"vars_plugins/more.py":         vars,
@@ -143,7 +143,7 @@ func TestControllerPlugins(t *testing.T) {
 			t.Errorf("%s: got %v", file, err)
 		}
 	}
-	if err := errors.Join(f.ControllerPlugin("filter", "whisper"), f.ProjectLookup("ansible.builtin.file")); err != nil {
+	if err := errors.Join(f.ControllerPlugin("filter", "whisper"), f.ProjectPlugin("lookup", "ansible.builtin.file")); err != nil {
 		t.Error(err)
 	}
 }
