@@ -12,7 +12,7 @@ var flattened = troupe.Plugin{
 
 func flatten(flat, terms []any) []any {
 	for _, term := range terms {
-		if list, ok := term.([]any); ok && len(list) == 1 {
+		for list, _ := term.([]any); len(list) == 1; list, _ = term.([]any) {
 			term = list[0]
 		}
 		// These words end their list, as in the reference. A real null does not.

@@ -50,10 +50,10 @@ func ipv6Form(r *troupe.Request) (any, error) {
 func parseHardware(v any) (n number, bits int, ok bool) {
 	text := troupe.Str(v)
 	separator := ":"
-	if at := strings.IndexAny(text, "-."); at >= 0 && !strings.Contains(text, ":") {
+	if at := strings.IndexAny(text, "-."); at >= 0 {
 		separator = text[at : at+1]
 	}
-	groups := strings.Split(strings.ReplaceAll(text, "-", separator), separator)
+	groups := strings.Split(text, separator)
 	// Each shape is a count of groups, the bits of one, and its least digits.
 	for _, shape := range [][3]int{{6, 8, 1}, {3, 16, 1}, {2, 24, 5}, {1, 48, 11}, {8, 8, 1}, {4, 16, 1}, {1, 64, 16}} {
 		n, ok = number{}, len(groups) == shape[0] && (separator != "." || shape[1] == 16)

@@ -68,13 +68,13 @@ func ipsubnet(r *troupe.Request, b block) (any, error) {
 	prefix := int(length[2])
 	index, indexed := integerOf(r.Args.At("index"))
 	switch {
-	case b.single() && prefix == b.width && !indexed:
-		return b.cidr(), nil
+	case b.single() && prefix == b.width && index == number{}:
+		return nil, troupe.Fail("no network around ", b.ip(), " has the prefix ", prefix)
 	case b.single():
 		// The choices are the networks around the address, from that prefix to the narrowest.
 		at, ok := itemAt(index, small(b.width-prefix))
 		if !ok {
-			return nil, troupe.Fail("no network around ", b.ip(), " has that index")
+			return false, nil
 		}
 		return b.under(prefix + int(at[2])).network().cidr(), nil
 	case !indexed && prefix < b.prefix:

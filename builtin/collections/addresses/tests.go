@@ -79,7 +79,7 @@ func isSubnet(inner, outer any) (bool, error) {
 func inNetworks(enough func(count int) bool) func(input, networks any) (bool, error) {
 	return func(input, networks any) (bool, error) {
 		list, ok := networks.([]any)
-		if !ok {
+		if _, isText := networks.(string); !ok && !isText {
 			return false, troupe.Fail("networks must be a list, not ", troupe.TypeName(networks))
 		}
 		count := 0
@@ -100,7 +100,7 @@ var tests = []troupe.Plugin{
 	test("ipv4_address", "Whether text is an IPv4 address", parseHost, in(anyIPv4)),
 	test("ipv6_address", "Whether text is an IPv6 address", parseHost, in(anyIPv6)),
 	test("ipv4_netmask", "Whether text is a mask such as 255.255.0.0", parseHost,
-		func(b block) bool { return b.width == width4 && b.isMask(block.netmask) }),
+		func(b block) bool { return b.width == width4 && b.isMask(block.netmask) && b.address != number{} }),
 	test("ipv4_hostmask", "Whether text is a mask such as 0.0.255.255", parseHost,
 		func(b block) bool { return b.width == width4 && b.isMask(block.hostmask) && !b.isMask(block.netmask) }),
 	test("ipv6_ipv4_mapped", "Whether an IPv6 address stands for an IPv4 one", parseHost, in(mapped)),
