@@ -47,6 +47,7 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		playbookCommand(),
 		adhocCommand(),
+		checkCommand(),
 		inventoryCommand(),
 		vaultCommand(),
 		configCommand(),

@@ -159,6 +159,7 @@ type Config struct {
 	Pager                string   `name:"PAGER" env:"PAGER $PAGER" ini:"pager" default:"less"`
 
 	settings map[string]Setting
+	file     iniFile
 }
 
 // Colors are in Ansible's words: "red", "bright red", "color123", "rgb123", "gray12".

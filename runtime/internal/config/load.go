@@ -142,7 +142,7 @@ type source struct {
 }
 
 func read(path string, file iniFile, env Environment) (*Config, error) {
-	c := &Config{File: path, settings: make(map[string]Setting, 200)}
+	c := &Config{File: path, file: file, settings: make(map[string]Setting, 200)}
 	r := reader{config: c, file: file, env: env}
 	r.fill(reflect.ValueOf(c).Elem())
 	r.fill(reflect.ValueOf(&unused{}).Elem())

@@ -40,6 +40,8 @@ type Options struct {
 	// Audit, if set, hears of every host call before it is made, and of each further check that a
 	// call leads to, from any goroutine. Its error refuses the call.
 	Audit func(Access) error
+	// Admit, if set, is asked before a template calls a plugin. Its error refuses the call.
+	Admit func(*plugins.Plugin) error
 	// Trace emits each host call with its response.
 	Trace bool
 	// Protected are files and folders that no stranger's plugin may write to, whatever its grant:

@@ -77,6 +77,11 @@ func (t *templatePlugins) call(ctx context.Context, call *jinja.PluginCall, forL
 	if !ok {
 		return nil, fmt.Errorf("the %s plugin '%s' was not found", call.Kind, call.Name)
 	}
+	if admit := t.runner.options.Admit; admit != nil {
+		if err := admit(plugin); err != nil {
+			return nil, err
+		}
+	}
 	c := &invocation{ctx: ctx, runner: t.runner, task: t.task, plugin: plugin, renderer: call.Renderer, name: call.Name, args: call.Args}
 	if t.renderedFor != nil {
 		c.steering = t.renderedFor.strangers()
@@ -176,4 +181,12 @@ func (r *Runner) Lookup(ctx context.Context, task *Task, name string, terms any)
 		}
 	}
 	return task.Renderer.Retrust(items).([]any), nil
+}
+
+// FindForTemplate returns the filter, test or lookup that a task's template would call, or nil. The
+// error names the Python that Ansible would run in its place.
+func (r *Runner) FindForTemplate(task *Task, kind jinja.Kind, name string) (*plugins.Plugin, error) {
+	t := &templatePlugins{runner: r, task: task}
+	plugin, _ := t.plugin(kind, name)
+	return plugin, t.python(kind, name, plugin)
 }

@@ -47,7 +47,7 @@ type spelling struct {
 }
 
 // findAction picks the action out of a task's fields.
-func (p *parser) findAction(fields *value.Map, handler bool) (spelling, bool) {
+func (p *parser) findAction(fields *value.Map, h *Heritage, handler bool) (spelling, bool) {
 	var found []spelling
 	for key, raw := range fields.All() {
 		name := value.Str(key)
@@ -65,13 +65,26 @@ func (p *parser) findAction(fields *value.Map, handler bool) (spelling, bool) {
 	case 1:
 		return found[0], true
 	default:
-		err := found[1].origin.Errorf("conflicting action statements: %s, %s", value.Str(found[0].name), value.Str(found[1].name))
-		for _, candidate := range found[:2] {
-			err = suggest(err, candidate.key, taskFields)
-		}
-		p.fail(err)
+		return p.conflict(found, h), true
 	}
 	return spelling{}, false
+}
+
+// conflict reports each key beside the one that is most likely the action, and returns that one.
+func (p *parser) conflict(found []spelling, h *Heritage) spelling {
+	meant := max(0, slices.IndexFunc(found, func(s spelling) bool {
+		name := value.Str(s.name)
+		plugin, err := p.FindAction(name, h)
+		return plugin != nil || err != nil || directive(name) != "" || strings.Contains(name, ".")
+	}))
+	for i, other := range found {
+		if i != meant {
+			first, second := found[min(i, meant)], found[max(i, meant)]
+			err := other.origin.Errorf("conflicting action statements: %s, %s", value.Str(first.name), value.Str(second.name))
+			p.fail(suggest(err, other.key, taskFields))
+		}
+	}
+	return found[meant]
 }
 
 // actionField reads `action: NAME ARGS` and `action: {module: NAME, ...}`.

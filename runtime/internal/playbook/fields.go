@@ -41,6 +41,11 @@ func (p *parser) checkFields(fields *value.Map, allowed []string, level string) 
 	}
 }
 
+// Suggest is suggest, for the names that are checked after the load.
+func Suggest(err *value.SourceError, name string, candidates []string) *value.SourceError {
+	return suggest(err, name, candidates)
+}
+
 // suggest adds the candidate that is nearest to name as a hint, if one is near.
 func suggest(err *value.SourceError, name string, candidates []string) *value.SourceError {
 	if near, found := value.Nearest(name, candidates); found {

@@ -80,6 +80,8 @@ type Task struct {
 	Listen  []any
 	// Implicit marks a task that nobody wrote.
 	Implicit bool
+	// Faulty marks a task that the load's error is about. It can be inspected, and never run.
+	Faulty bool
 
 	// Include is set for include_tasks and include_role.
 	Include *Include

@@ -46,9 +46,10 @@ func (p *parser) block(fields *value.Map, outer *Heritage, handler bool) *Block 
 
 // task returns one task, or what an import stands for.
 func (p *parser) task(fields *value.Map, outer *Heritage, handler bool) []Step {
-	s, ok := p.findAction(fields, handler)
+	faults := p.faultCount()
+	s, ok := p.findAction(fields, outer, handler)
 	if !ok {
-		return nil
+		return []Step{&Task{Heritage: outer, Origin: fields.Origin, Faulty: true}}
 	}
 	if s.local {
 		if fields.At("delegate_to") != nil {
@@ -75,9 +76,8 @@ func (p *parser) task(fields *value.Map, outer *Heritage, handler bool) []Step {
 	name := value.Str(s.name)
 	kind := directive(name)
 	if kind == "" && !isTemplate(s.name) {
-		if t.Action.Plugin = p.resolveAction(name, s.origin, t.Heritage); t.Action.Plugin == nil {
-			return nil
-		}
+		t.Action.Plugin = p.resolveAction(name, s.origin, t.Heritage)
+		t.Faulty = t.Action.Plugin == nil
 	}
 	freeForm := t.Action.Plugin == nil || t.Action.Plugin.Spec().FreeForm != "" || t.Action.Plugin.Spec().ArbitraryKeys
 	t.Args, t.RawParams = p.arguments(s, fields.At("args"), t.Action.Plugin, freeForm)
@@ -92,6 +92,7 @@ func (p *parser) task(fields *value.Map, outer *Heritage, handler bool) []Step {
 	case importPlaybook:
 		p.fail(s.origin.Errorf("import_playbook is not a task").WithHint("write it at the top level, in place of a play"))
 	}
+	t.Faulty = t.Faulty || p.faultCount() > faults
 	return []Step{t}
 }
 

@@ -49,6 +49,9 @@ type Options struct {
 	// Protected are further files that no stranger's plugin may write to, and under a policy no plugin.
 	Protected []string
 
+	// Inert keeps the project's inventory scripts, lookups and plugins from running; see ErrNotRun.
+	Inert bool
+
 	// Live prints commands' output as it arrives.
 	Live bool
 	// EventsFile, if set, gets a JSON line for each event.

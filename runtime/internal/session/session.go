@@ -91,6 +91,9 @@ func (s *Session) Open(ctx context.Context) error {
 	calls := hostcall.Options{Plugins: s.Plugins, Config: s.Config, Files: s.Files, Jinja: s.Jinja, Python: python, Emit: s.Emit}
 	calls.Trace = s.TraceCalls
 	s.guardCalls(&calls)
+	if s.Inert {
+		calls.Admit = admitInert
+	}
 	pool := target.PoolOptions{Warn: func(message string) { s.Warn(errors.New(message)) }}
 	if s.Policy != nil {
 		pool.Guard = s.Policy
@@ -201,6 +204,9 @@ func (s *Session) openVariables(ctx context.Context) error {
 }
 
 func (s *Session) runScript(ctx context.Context, path string, args []string) (stdout, stderr []byte, err error) {
+	if s.Inert {
+		return s.skipScript(path)
+	}
 	if err := s.Policy.CheckProgram(path); err != nil {
 		return nil, nil, err
 	}

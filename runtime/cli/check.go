@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/troupe/troupe/runtime/internal/check"
+	"github.com/troupe/troupe/runtime/internal/config"
+	"github.com/troupe/troupe/runtime/internal/session"
+)
+
+func checkCommand() *cli.Command {
+	return &cli.Command{
+		Name: "check", Usage: "find what would stand in the way of a run, without connecting to anything", ArgsUsage: "PLAYBOOK|ROLE...",
+		Flags: slices.Concat([]cli.Flag{
+			listFlag("inventory inventory-file i", "a file, a folder or a comma-separated list of hosts (`SOURCE`)"),
+			listFlag("extra-vars e", "set `VARS`: key=value, YAML, JSON or @FILE"),
+			listFlag("module-path M", "look for Ansible modules in `DIRS` first"),
+			textFlag("format", "write the report as `FORMAT`: text or json"),
+			pluginPathFlag(),
+		}, vaultFlags(), commonFlags()),
+		Action: runCheck,
+	}
+}
+
+func runCheck(c *cli.Context) error {
+	write := (*check.Report).WriteText
+	switch format := c.String("format"); {
+	case !c.Args().Present():
+		return usageError("the following arguments are required: playbook or role")
+	case format == "json":
+		write = (*check.Report).WriteJSON
+	case format != "" && format != "text":
+		return usageError("--format takes text or json, not %q", format)
+	}
+	cfg, err := settings(c)
+	if err != nil {
+		return err
+	}
+	dropPasswordPrograms(cfg)
+	options := session.Options{Config: cfg, Playbooks: c.Args().Slice(), ExtraVars: c.StringSlice("extra-vars"), PluginPath: c.StringSlice("plugin-path")}
+	if options.Vault, err = keyring(c, cfg, false); err != nil {
+		return err
+	}
+	report, err := check.Run(c.Context, options)
+	if err == nil {
+		err = write(report, c.App.Writer)
+	}
+	if err == nil && !report.OK {
+		return exitStatus(session.StatusGeneral)
+	}
+	return err
+}
+
+// dropPasswordPrograms forgets the vault password scripts that the settings name, since those may
+// be the project's. One on the command line is the operator's own choice.
+func dropPasswordPrograms(cfg *config.Config) {
+	dropped := func(source string) bool {
+		_, path, labelled := strings.Cut(source, "@")
+		if !labelled {
+			path = source
+		}
+		info, err := os.Stat(absolute(path))
+		if err != nil || info.Mode()&0o111 == 0 {
+			return false
+		}
+		cfg.Warnings = append(cfg.Warnings, fmt.Sprintf("the vault password script %s is run by a check only if --vault-id names it", path))
+		return true
+	}
+	cfg.VaultIdentityList = slices.DeleteFunc(cfg.VaultIdentityList, dropped)
+	if cfg.VaultPasswordFile != "" && dropped("@"+cfg.VaultPasswordFile) {
+		cfg.VaultPasswordFile = ""
+	}
+}
