@@ -48,6 +48,7 @@ func commands() []*cli.Command {
 		playbookCommand(),
 		adhocCommand(),
 		checkCommand(),
+		installCommand(),
 		inventoryCommand(),
 		vaultCommand(),
 		configCommand(),
