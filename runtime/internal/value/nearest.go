@@ -1,6 +1,10 @@
 package value
 
-import "github.com/xrash/smetrics"
+import (
+	"slices"
+
+	"github.com/xrash/smetrics"
+)
 
 // Nearest returns the candidate that name is most likely a misspelling of, if there is one.
 func Nearest(name string, candidates []string) (nearest string, found bool) {
@@ -9,7 +13,12 @@ func Nearest(name string, candidates []string) (nearest string, found bool) {
 		if len(name) > 100 || len(candidate) >= len(name)+limit {
 			continue
 		}
-		if distance := smetrics.WagnerFischer(name, candidate, 1, 1, 1); distance < limit {
+		distance := smetrics.WagnerFischer(name, candidate, 1, 1, 1)
+		// Two letters that changed places are one slip.
+		if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(name))), slices.Sorted(slices.Values([]byte(candidate)))) {
+			distance = 1
+		}
+		if distance < limit {
 			limit, nearest, found = distance, candidate, true
 		}
 	}
