@@ -4,4 +4,4 @@ package commands
 import troupe "github.com/troupe/troupe/sdk/go"
 
 // Plugins are part of the core bundle.
-var Plugins = []troupe.Plugin{command, shell, raw, ping, asyncStatus}
+var Plugins = []troupe.Plugin{command, shell, raw, ping, asyncStatus, asyncStop}

@@ -50,6 +50,7 @@ func commands() []*cli.Command {
 		checkCommand(),
 		installCommand(),
 		inventoryCommand(),
+		jobsCommand(),
 		vaultCommand(),
 		configCommand(),
 		explainCommand(),

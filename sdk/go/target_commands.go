@@ -84,6 +84,14 @@ func (t Target) ScriptInput(text string, stdin []byte, args ...string) (Output, 
 	return scriptCall(text, stdin, args).make(t.r)
 }
 
+// MarkTemporary has a file or folder removed if an interruption or a timeout cuts the action short, when
+// deferred calls do not run. Otherwise removing it is up to the action. The path must be absolute.
+// It needs TargetExec, and costs no round trip.
+func (t Target) MarkTemporary(path string) error {
+	_, err := t.r.Call("target.temporary", MapOf("path", path))
+	return err
+}
+
 func scriptCall(text string, stdin []byte, args []string) targetCall[Output] {
 	return targetCall[Output]{"target.script", fields("text", text, "args", args), stdin, outputOf}
 }

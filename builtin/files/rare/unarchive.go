@@ -98,6 +98,9 @@ func runUnarchive(r *troupe.Request) (*troupe.Map, error) {
 func (u *unpacking) makeScratch() (err error) {
 	if u.scratch == "" {
 		u.scratch, err = managed.Shell(u.r, "unarchive", "place=$1\n"+makeScratch+`printf %s "$scratch"`, scratchPlace(u.r))
+		if err == nil {
+			err = u.r.Target().MarkTemporary(u.scratch)
+		}
 	}
 	return err
 }

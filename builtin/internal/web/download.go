@@ -39,6 +39,9 @@ func Temporary(r *troupe.Request, folder string) (path string, remove func(), er
 		err = troupe.Fail("cannot make a temporary file: ", strings.TrimSpace(output.Stderr))
 	}
 	path = strings.TrimSuffix(output.Stdout, "\n")
+	if err == nil {
+		err = r.Target().MarkTemporary(path)
+	}
 	return path, func() {
 		if _, err := r.Target().Script(`rm -f -- "$1"`, path); err != nil {
 			r.Warn("the file " + path + " was left behind: " + err.Error())

@@ -35,8 +35,8 @@ type taskJob struct {
 	err    error
 }
 
-// jobTable holds the attended jobs that are running, by id.
-type jobTable struct{ running sync.Map }
+// jobTable holds, by id, the attended jobs that are running, and the detached ones not known to have ended.
+type jobTable struct{ running, detached sync.Map }
 
 // AttendedJobs counts the jobs that Wait would wait for.
 func (r *Runner) AttendedJobs() (count int) {
@@ -48,10 +48,15 @@ func (r *Runner) AttendedJobs() (count int) {
 
 // StopJobs ends the attended jobs, which then read as finished and failed, and waits for that.
 func (r *Runner) StopJobs() {
+	r.CancelJobs()
+	r.attended.Wait()
+}
+
+// CancelJobs is StopJobs without the wait.
+func (r *Runner) CancelJobs() {
 	for _, job := range r.jobs.running.Range {
 		job.(*taskJob).stop(errJobStopped)
 	}
-	r.attended.Wait()
 }
 
 // job names a job in the async folder of the task's user.
@@ -168,6 +173,7 @@ func (c *invocation) poll(job *taskJob) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.runner.jobs.detached.Delete(job.ID)
 	result := value.MapOf("started", true, "finished", true, "stdout", "", "stderr", "", "ansible_job_id", job.ID, "results_file", job.Path())
 	result.Update(withModuleResult(status))
 	if status.At("msg") == target.TimeoutMessage && !status.Has("rc") {

@@ -22,6 +22,8 @@ const (
 type targetState struct {
 	// job is set for an action under the async keyword.
 	job *taskJob
+	// temporaries are the paths to remove if the action is cut short.
+	temporaries []string
 }
 
 // A step is a call that has been read and waits for its round trip.
@@ -56,6 +58,7 @@ func targetCalls() map[string]hostCall {
 		"target.exec":      {needs: plugins.TargetExec, run: execOnTarget},
 		"target.expand":    {needs: plugins.TargetRead, run: expandOnTarget},
 		"target.reconnect": {needs: plugins.TargetExec, run: reconnectTarget},
+		"target.temporary": {needs: plugins.TargetExec, run: noteTemporary},
 		"job.start":        {needs: plugins.TargetExec, run: startJob},
 		"job.status":       {needs: plugins.TargetExec, run: jobStatus},
 		"job.stop":         {needs: plugins.TargetExec, writes: true, run: stopJob},

@@ -17,8 +17,15 @@ func startJob(c *invocation, m *message) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	t, err := c.target()
+	if err != nil {
+		return nil, err
+	}
 	err = job.Start(c.ctx, command, report)
-	job.started = err == nil
+	// A start that was interrupted may have got through.
+	if job.started = err == nil; job.started || c.ctx.Err() != nil {
+		c.runner.jobs.detached.Store(job.ID, DetachedJob{Job: job.Job, Host: c.task.Host, Target: t})
+	}
 	return nil, withTargetCode(err)
 }
 
@@ -40,6 +47,9 @@ func jobStatus(c *invocation, m *message) (any, error) {
 	status, err := job.Status(c.ctx)
 	if status != nil {
 		response.Set("status", withModuleResult(status))
+	}
+	if status.At("finished") == true {
+		c.runner.jobs.detached.Delete(job.ID)
 	}
 	return response, err
 }

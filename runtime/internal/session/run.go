@@ -60,15 +60,14 @@ func (s *Session) Play(ctx context.Context) (int, error) {
 	if err := preload(ctx, books); err != nil {
 		return 0, err
 	}
+	defer s.boundStop(ctx)()
 	status := 0
 	for _, book := range books {
 		if status, err = s.Engine.Run(ctx, book); err == nil {
 			err = s.awaitJobs(ctx)
 		}
 		if ctx.Err() != nil || errors.Is(err, terminal.ErrInterrupted) {
-			s.Runner.StopJobs()
-			s.Emit(s.Engine.Recap())
-			return 0, &StatusError{StatusInterrupted, terminal.ErrInterrupted}
+			return 0, s.interrupted(ctx)
 		} else if err != nil {
 			return 0, errors.Join(err, s.awaitJobs(ctx))
 		}

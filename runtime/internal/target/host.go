@@ -108,7 +108,7 @@ func (h *host) start(ctx context.Context, become Become, generation int) (*shell
 	if err != nil {
 		return nil, err
 	}
-	s.generation = generation
+	s.generation, s.abandoned = generation, h.pool.patience.Done()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.busy[s] = true

@@ -77,15 +77,21 @@ var (
 		cat "$file" || exit
 		exec date "+${mark}t%s $state"
 `)
+	// While the runner writes its result, the command has ended and its id is free: it must still be the runner's child.
 	jobStopScript = fileScript(jobPrelude + `
 		[ -p "$work.alive" ] && [ ! -s "$work.pid" ] && sleep 1
 		alive || exit 0
 		exec 3<>"$work.alive" 4<"$work.alive" 3>&-
-		echo "$1" >"$work.end" || exit
-		kill -KILL "-$pid" || kill -KILL "$pid"
+		reason=$1
+		{ read -r stat <"/proc/$pid/stat"; } 2>/dev/null
+		set -- ${stat##*) }
+		if [ "$2" = "$runner" ]; then
+			echo "$reason" >"$work.end" || exit
+			kill -KILL "-$pid" || kill -KILL "$pid"
+			echo stopped
+		fi
 		read -r nothing <&4
 		rm -f "$work.end" "$work.alive"
-		echo stopped
 `)
 	jobRemoveScript = fileScript(jobPrelude + `
 		[ ! -s "$work.pid" ] || alive || rm -f "$work.alive" "$work.pid" "$work.in" "$work.out" "$work.err" "$work.why"
@@ -156,14 +162,11 @@ func (j *Job) Status(ctx context.Context) (*value.Map, error) {
 }
 
 func (j *Job) readStatus(output []byte) (*value.Map, error) {
-	// The last mark is the script's, whatever the job printed.
-	at := bytes.LastIndex(output, []byte(recordMark+"t"))
-	if at < 0 {
+	content, now, alive, found := cutStatus(output)
+	if !found {
 		return nil, nil
 	}
-	clock, state, _ := strings.Cut(strings.TrimSpace(string(output[at+len(recordMark)+1:])), " ")
-	now, _ := strconv.Atoi(clock)
-	status, err := readJobFile(output[:at], now, state == "alive")
+	status, err := readJobFile(content, now, alive)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", j.Path(), err)
 	}

@@ -130,7 +130,6 @@ func (j *Job) Wait(ctx context.Context, live func(chunk []byte, stderr bool)) (*
 
 // follow passes the job's output on as it grows. stop passes on the rest, from the job's result.
 func (j *Job) follow(ctx context.Context, live func([]byte, bool)) (stop func(status *value.Map)) {
-	const script = `tail -c "+$3" "$2.out" 2>/dev/null; tail -c "+$4" "$2.err" >&2 2>/dev/null`
 	var seen [2]int
 	show := func(stream int, chunk []byte) {
 		if seen[stream] += len(chunk); len(chunk) > 0 {
@@ -146,7 +145,7 @@ func (j *Job) follow(ctx context.Context, live func([]byte, bool)) (stop func(st
 				return
 			case <-time.After(200 * time.Millisecond):
 			}
-			result, err := j.target.Run(ctx, Script{Text: script, Args: j.arguments(strconv.Itoa(seen[0]+1), strconv.Itoa(seen[1]+1))})
+			result, err := j.Output(ctx, seen[0], seen[1])
 			if err == nil { // Otherwise the next look gets it.
 				show(0, result.Stdout)
 				show(1, result.Stderr)

@@ -3,7 +3,9 @@ package target
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os/user"
+	"slices"
 	"sync"
 	"time"
 )
@@ -29,6 +31,10 @@ type Pool struct {
 	warned  sync.Map
 	ssh     *sshDialer
 
+	// patience ends with Abandon, and with it the wait for shells to exit.
+	patience context.Context
+	abandon  context.CancelFunc
+
 	mu    sync.Mutex
 	hosts map[Login]*host
 }
@@ -37,6 +43,7 @@ type Pool struct {
 func NewPool(options PoolOptions) *Pool {
 	p := &Pool{options: options, account: user.Current, hosts: map[Login]*host{}}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
+	p.patience, p.abandon = context.WithCancel(context.Background())
 	p.ssh = newSSHDialer(p)
 	return p
 }
@@ -77,14 +84,28 @@ func (p *Pool) effectiveBecome(s Settings) Become {
 // Close ends every shell and connection. Commands that still run are killed.
 func (p *Pool) Close() {
 	p.cancel()
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	var closing sync.WaitGroup
-	for _, h := range p.hosts {
+	for _, h := range p.allHosts() {
 		closing.Go(h.close)
 	}
 	closing.Wait()
 	p.ssh.close()
+}
+
+// Abandon cuts every connection and refuses further requests, so that nothing waits for a hung host.
+// The shells on the targets end their commands when they notice. Close must still be called.
+func (p *Pool) Abandon() {
+	p.cancel()
+	p.abandon()
+	for _, h := range p.allHosts() {
+		go h.transport.close()
+	}
+}
+
+func (p *Pool) allHosts() []*host {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Collect(maps.Values(p.hosts))
 }
 
 func (p *Pool) warn(message string) {

@@ -50,6 +50,8 @@ type shell struct {
 	// ended is closed when both outputs have ended, and dropped when nobody wants them any more.
 	ended, dropped chan struct{}
 	stopOnce       sync.Once
+	// abandoned is closed when there is no more time to wait for the shell.
+	abandoned <-chan struct{}
 
 	// key starts every request, which tells it from stray input.
 	key string
@@ -122,6 +124,7 @@ func (s *shell) stop() {
 		go func() { _ = s.stdin.Close() }() // A dead connection may block it.
 		select {
 		case <-s.ended:
+		case <-s.abandoned:
 		case <-time.After(stopWait):
 		}
 		s.release()
