@@ -112,6 +112,7 @@ func (l *Loader) Load(path string) (*Playbook, error) {
 // LoadPlay reads a play that no file holds, such as that of an ad hoc command.
 func (l *Loader) LoadPlay(fields *value.Map, dir string) (*Playbook, error) {
 	p := &parser{Loader: l}
+	l.python().AddPlaybook(dir)
 	if err := l.addOwner(dir); err != nil {
 		return nil, err
 	}
@@ -136,6 +137,7 @@ func (p *parser) playbook(path string, origin value.Origin, outer *Heritage, var
 	if list, isList := raw.([]any); raw == nil || isList && len(list) == 0 {
 		p.fail(top.Errorf("A playbook must contain at least one play"))
 	}
+	p.python().AddPlaybook(dir)
 	if err := p.addOwner(dir); err != nil {
 		p.fail(err)
 	}
