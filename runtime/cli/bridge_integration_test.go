@@ -1,0 +1,47 @@
+//go:build integration
+
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/troupe/troupe/runtime/internal/pymodule"
+)
+
+// ansibleCore is the folder that $TROUPE_ANSIBLE_CORE names, or else that of the ansible on the PATH.
+func ansibleCore(t *testing.T) string {
+	core := pymodule.FindCore(os.Getenv("TROUPE_ANSIBLE_CORE"))
+	if core == nil {
+		t.Fatal("ansible-core is not on the PATH")
+	}
+	return core.Dir
+}
+
+// TestBridge runs Python modules on this machine.
+func TestBridge(t *testing.T) {
+	runScripts(t, "integration/bridge", "TROUPE_ANSIBLE_CORE="+ansibleCore(t), "ANSIBLE_PYTHON_INTERPRETER=auto_silent")
+}
+
+// The testhost shares this machine's network, so PostgreSQL gets no port.
+const collectionsSetup = `set -e
+mkdir -p /etc/postgresql-common/createcluster.d
+echo "listen_addresses = ''" >/etc/postgresql-common/createcluster.d/socket.conf
+apt-get update -qq
+DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends postgresql python3-psycopg2 python3-cryptography rsync`
+
+// TestCollections runs scripts against the testhost of $INVENTORY. The collections of the ansible
+// package are beside ansible-core, or in $ANSIBLE_COLLECTIONS_PATH.
+func TestCollections(t *testing.T) {
+	const testhost = "../../testdata/testhost"
+	core, name, port := ansibleCore(t), "collections-"+strconv.Itoa(os.Getpid()), testhostPort(t)
+	t.Cleanup(func() { outputOf(t, testhost, "down", name) })
+	inventory := outputOf(t, testhost, "up", name, port)
+	folder := filepath.Dir(inventory)
+	outputOf(t, "ssh", "-F", "none", "-i", filepath.Join(folder, "../../key"), "-p", port,
+		"-o", "UserKnownHostsFile="+folder+"/known_hosts", "root@127.0.0.1", collectionsSetup)
+	runScripts(t, "integration/collections", "INVENTORY="+inventory, "TROUPE_ANSIBLE_CORE="+core,
+		"ANSIBLE_COLLECTIONS_PATH="+os.Getenv("ANSIBLE_COLLECTIONS_PATH"))
+}
