@@ -37,7 +37,9 @@ func loopVariable(loop *playbook.Loop) string {
 // candidates renders raw without a host. Where it cannot, it says so in the report and returns nil.
 func (c *checker) candidates(t *playbook.Task, raw any, what string) []candidate {
 	rendered, err := c.Loader.Render(t.Heritage, raw)
-	if err == nil && (t.Loop == nil || isConstant(raw)) {
+	// A lookup that was not run gives null where its errors are ignored.
+	known := err == nil && rendered != nil
+	if known && (t.Loop == nil || isConstant(raw)) {
 		return []candidate{{value: rendered}}
 	}
 	if t.Loop != nil && slices.Contains([]string{"", "items", "list"}, shortName(t.Loop.Lookup)) {
@@ -56,7 +58,7 @@ func (c *checker) candidates(t *playbook.Task, raw any, what string) []candidate
 			return found
 		}
 	}
-	if err == nil {
+	if known {
 		return []candidate{{value: rendered}}
 	}
 	c.skip(t.Origin.Errorf("the name of this %s is known only in the run", what))

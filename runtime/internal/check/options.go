@@ -92,13 +92,22 @@ func (c *checker) pluginOptions(t *playbook.Task, args *value.Map, complete bool
 			names = append(append(names, declared.Name), declared.Aliases...)
 		}
 		complete = false
-		c.fail(playbook.Suggest(origin.Errorf("%s has no option %q", name, option), option, names))
+		c.unknownOption(raw, playbook.Suggest(origin.Errorf("%s has no option %q", name, option), option, names))
 	}
 	for _, option := range plugin.Spec().Options {
 		isGiven := given[option.Name] || slices.ContainsFunc(option.Aliases, func(alias string) bool { return given[alias] })
 		if complete && option.Required && option.Default == nil && !isGiven {
 			c.fail(t.Origin.Errorf("%s needs the option %q", name, option.Name))
 		}
+	}
+}
+
+// unknownOption reports an option that a plugin would refuse, unless its template leaves it out.
+func (c *checker) unknownOption(raw any, err error) {
+	if text, _ := value.Text(raw); !isConstant(raw) && indexWord(text, "omit") >= 0 {
+		c.doubting("unless it is omitted", func() { c.fail(err) })
+	} else {
+		c.fail(err)
 	}
 }
 
@@ -130,9 +139,9 @@ func (c *checker) moduleOptions(t *playbook.Task, module *pymodule.Module, args 
 		source = string(own) + unzipped(payload.Data)
 		c.sources[module] = source
 	}
-	for key := range args.All() {
+	for key, raw := range args.All() {
 		if option := value.Str(key); source != "" && playbook.IsVariableName(option) && option != playbook.RawParamsKey && indexWord(source, option) < 0 {
-			c.fail(args.KeyOrigin(key).Errorf("%s has no option %q", value.Str(t.Action.Name), option))
+			c.unknownOption(raw, args.KeyOrigin(key).Errorf("%s has no option %q", value.Str(t.Action.Name), option))
 		}
 	}
 }

@@ -109,8 +109,8 @@ func (c *checker) inventoryVariables(at *playbook.Task) {
 	}
 }
 
-func (c *checker) loadVariables(at *playbook.Task, path string, origin value.Origin) {
-	variables, err := c.Files.LoadVars(path)
+func (c *checker) loadVariables(at *playbook.Task, path string, load func(string) (*value.Map, error), origin value.Origin) {
+	variables, err := load(path)
 	if place, _ := value.PlaceOf(err); err != nil && place.IsZero() {
 		err = &value.SourceError{Origin: origin, Err: err}
 	}
@@ -125,7 +125,7 @@ func (c *checker) varsFile(at *playbook.Task, entry any) {
 		names := c.candidates(at, raw, "file of variables")
 		for _, name := range names {
 			if path := c.search(searchPath(at, "vars"), value.Str(name.value)); path != "" {
-				c.loadVariables(at, path, origin)
+				c.loadVariables(at, path, c.Files.LoadVarsEntry, origin)
 				return
 			}
 		}
@@ -133,7 +133,8 @@ func (c *checker) varsFile(at *playbook.Task, entry any) {
 			return
 		}
 	}
-	c.missing("file of variables", value.Str(value.Untrust(entry)), origin, isConstant(entry))
+	// A run goes on without it.
+	c.warn(origin.Errorf("no file of vars_files was found for %s", value.Repr(value.Untrust(entry))))
 }
 
 func (c *checker) includedVariables(t *playbook.Task, args *value.Map) {
@@ -149,13 +150,13 @@ func (c *checker) includedVariables(t *playbook.Task, args *value.Map) {
 	if names == nil {
 		c.guess(t, raw, "vars", func(path string) {
 			if slices.Contains(c.Config.YAMLExtensions, filepath.Ext(path)) {
-				c.loadVariables(t, path, t.Origin)
+				c.loadVariables(t, path, c.Files.LoadVars, t.Origin)
 			}
 		})
 	}
 	for _, name := range names {
 		if path := c.search(searchPath(t, "vars"), strings.TrimSpace(value.Str(name.value))); path != "" {
-			c.loadVariables(t, path, t.Origin)
+			c.loadVariables(t, path, c.Files.LoadVars, t.Origin)
 		} else {
 			c.missing("file of variables", value.Str(name.value), t.Origin, isConstant(raw) && isUnconditional(t))
 		}

@@ -66,7 +66,9 @@ func Install(ctx context.Context, options Options) (err error) {
 	if err == nil {
 		err = in.stageCollections(ctx, wanted.collections)
 	}
-	if err := cmp.Or(ctx.Err(), err); err != nil {
+	if ctx.Err() != nil {
+		return fmt.Errorf("nothing was installed: %w", ctx.Err())
+	} else if err != nil {
 		return err
 	}
 	return in.commit()

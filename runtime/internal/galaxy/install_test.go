@@ -95,6 +95,25 @@ func TestRoles(t *testing.T) {
 	p.refuses(t.Context(), "cannot be the name")
 }
 
+func TestLocalArchives(t *testing.T) {
+	g := newGalaxy(t)
+	g.role("acme.web", "1.0", "")
+	g.collection("base", "1.0.0", nil)
+	g.collection("app", "1.0.0", map[string]string{"acme.base": "*"})
+	p := newProject(g, "{roles: [web.tar.gz], collections: [{name: app.tar.gz, type: file}]}")
+	t.Chdir(p.Project)
+	p.write("web.tar.gz", string(g.archives["acme.web-1.0"]))
+	p.write("app.tar.gz", string(g.archives["acme.app-1.0.0"]))
+	p.install()
+	p.has("roles/web/VERSION", "1.0")
+	p.has(acme+"app/VERSION", "1.0.0")
+	p.has(acme+"base/VERSION", "1.0.0")
+
+	p.write("web.tar.gz", string(pack(t, file("tasks/main.yml", ""))))
+	p.Locked = true
+	p.refuses(t.Context(), "role web: it has changed")
+}
+
 func TestPins(t *testing.T) {
 	g := newGalaxy(t)
 	g.collection("base", "1.0.0", nil)
