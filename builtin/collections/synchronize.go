@@ -15,7 +15,8 @@ func switchOption(name string, byDefault any, description string) troupe.Option 
 
 var synchronize = troupe.Plugin{
 	Name: "synchronize", Aliases: []string{"ansible.posix.synchronize"},
-	Needs: []troupe.Capability{troupe.TargetExec, troupe.ControllerExec, troupe.ControllerRead, troupe.VariablesGet, troupe.VariablesRender},
+	Needs: []troupe.Capability{troupe.TargetExec, troupe.ControllerExec, troupe.ControllerRead, troupe.ControllerEnvironment,
+		troupe.VariablesGet, troupe.VariablesRender},
 	Doc: troupe.Doc{Summary: "Copy trees with rsync",
 		Description: "rsync runs on the controller, or on the host of delegate_to, and reaches the task's host with ssh and a key. " +
 			"Both ends need rsync. With become, the far end runs under sudo, which must not ask for a password.",

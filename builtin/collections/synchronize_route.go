@@ -96,8 +96,9 @@ func (route) absolute(r *troupe.Request, name string) (string, error) {
 	if troupe.Code(err) != troupe.CodeNotFound {
 		return found, err
 	}
-	if strings.HasPrefix(name, "~") {
-		return name, nil
+	if name == "~" || strings.HasPrefix(name, "~/") {
+		home, _, err := r.Controller().Getenv("HOME")
+		return cmp.Or(home, "~") + name[1:], err
 	}
 	folders, err := r.Controller().SearchPath()
 	if err != nil || len(folders) == 0 {
