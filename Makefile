@@ -1,9 +1,10 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
+TSC ?= tsc
 # The committed bundles are the same bytes only under the same toolchain.
 DIST_TOOLCHAIN := go1.26.8
 
-.PHONY: bench docs build bundles dist check-dist test lint lint-sdks test-sdks
+.PHONY: bench docs build bundles dist check-dist test lint lint-web lint-sdks test-sdks
 
 # bin/troupe, with the built-ins as they are in the working tree.
 build: bundles
@@ -35,6 +36,9 @@ lint:
 	@files=$$(gofmt -l .); test -z "$$files" || { echo "not formatted: $$files"; exit 1; }
 	$(GO) vet -tags integration ./...
 	$(GOLANGCI_LINT) run --build-tags integration ./...
+
+lint-web:
+	$(TSC) --allowJs --checkJs --noEmit --strict --target es2022 --lib es2022,dom,dom.iterable runtime/internal/report/history/page.js
 
 # These two need cargo with its wasm32 target, clang with wasi-libc, and asc. Their READMEs say how to get them.
 CLIPPY := cargo clippy --quiet --locked

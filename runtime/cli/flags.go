@@ -89,6 +89,8 @@ func runFlags() []cli.Flag {
 		toggle("live", "print commands' output while they run"),
 		textFlag("events", "write a JSON line for each event to `FILE`"),
 		noMaskFlag(),
+		textFlag("report", "describe the run in the web page `FILE.html`"),
+		toggle("profile", "end with the slowest tasks and hosts"),
 	}, projectFlags(), connectionFlags())
 }
 
@@ -176,6 +178,7 @@ func sessionOptions(c *cli.Context) (session.Options, error) {
 		SyntaxCheck: c.Bool("syntax-check"), ListHosts: c.Bool("list-hosts"), ListTasks: c.Bool("list-tasks"), ListTags: c.Bool("list-tags"),
 		PluginPath: c.StringSlice("plugin-path"), Live: c.Bool("live"),
 		EventsFile: c.String("events"), AnsibleErrors: c.App.Metadata[calledAsAnsible] == true,
+		Report: playbook.ExpandHome(c.String("report")), Profile: c.Bool("profile"),
 		Stdin: c.App.Reader, Stdout: c.App.Writer, Stderr: c.App.ErrWriter,
 	}
 	if err := applyPolicy(c, &options); err != nil {

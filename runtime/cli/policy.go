@@ -60,7 +60,7 @@ func applyPolicy(c *cli.Context, options *session.Options) (err error) {
 	if options.Policy, err = runPolicy(c); err != nil {
 		return err
 	}
-	for _, flag := range []string{"policy", "audit"} {
+	for _, flag := range []string{"policy", "audit", "report"} {
 		if c.IsSet(flag) {
 			options.Protected = append(options.Protected, c.String(flag))
 		}

@@ -92,7 +92,7 @@ type Config struct {
 	ValidGroupNames           string   `name:"TRANSFORM_INVALID_GROUP_CHARS" env:"TRANSFORM_INVALID_GROUP_CHARS" ini:"force_valid_group_names" default:"never" as:"never|ignore|always|silently"`
 
 	Verbosity             int    `name:"DEFAULT_VERBOSITY" env:"VERBOSITY" ini:"verbosity" default:"0"`
-	StdoutCallback        string `name:"DEFAULT_STDOUT_CALLBACK" env:"STDOUT_CALLBACK" ini:"stdout_callback" default:"default"` // default, minimal or oneline, by short name
+	StdoutCallback        string `name:"DEFAULT_STDOUT_CALLBACK" env:"STDOUT_CALLBACK" ini:"stdout_callback" default:"default"` // default, minimal, oneline or json, by short name
 	AdhocUsesCallback     bool   `name:"DEFAULT_LOAD_CALLBACK_PLUGINS" env:"LOAD_CALLBACK_PLUGINS" ini:"bin_ansible_callbacks"`
 	ResultFormat          string `name:"callback/default/result_format" env:"CALLBACK_RESULT_FORMAT" ini:"result_format callback_result_format" default:"json" as:"json|yaml"`
 	PrettyResults         *bool  `name:"callback/default/pretty_results" env:"CALLBACK_FORMAT_PRETTY" ini:"callback_format_pretty"`
@@ -116,6 +116,10 @@ type Config struct {
 	ForceColor            bool   `name:"ANSIBLE_FORCE_COLOR" env:"FORCE_COLOR" ini:"force_color"`
 	NoColor               bool   `name:"ANSIBLE_NOCOLOR" env:"NOCOLOR $NO_COLOR" ini:"nocolor"`
 	Colors                Colors
+
+	CallbacksEnabled []string `name:"CALLBACKS_ENABLED" env:"CALLBACKS_ENABLED" ini:"callbacks_enabled"`
+	JSONIndent       int      `env:"JSON_INDENT" ini:"json_indent" default:"4"`
+	JUnit            JUnit
 
 	Connection             string `name:"DEFAULT_TRANSPORT" env:"TRANSPORT" ini:"transport" default:"ssh"`
 	RemoteUser             string `name:"DEFAULT_REMOTE_USER" env:"REMOTE_USER" ini:"remote_user"`

@@ -151,6 +151,7 @@ func read(path string, file iniFile, env Environment) (*Config, error) {
 		c.settings["CONFIG_FILE"] = Setting{path, path}
 	}
 	c.chooseBuiltins()
+	c.enableCallbacks()
 	return c, r.faults.ErrorOrNil()
 }
 
@@ -297,6 +298,8 @@ func (c *Config) warnf(format string, args ...any) {
 func (c *Config) chooseBuiltins() {
 	switch c.StdoutCallback = shortName(c.StdoutCallback); c.StdoutCallback {
 	case "default", "minimal", "oneline":
+	case "json", "ansible.posix.json":
+		c.StdoutCallback = "json"
 	case "yaml", "community.general.yaml":
 		c.StdoutCallback, c.ResultFormat = "default", "yaml"
 	default:

@@ -12,7 +12,7 @@ import (
 var projectKeys = strings.Fields(`roles_path collections_path library module_utils forks strategy task_timeout poll_interval
 	async_dir force_handlers any_errors_fatal error_on_missing_handler no_log run skip gathering gather_timeout gather_subset
 	fact_path facts_modules inject_facts_as_vars hash_behaviour private_role_vars allow_broken_conditionals duplicate_dict_key
-	ansible_managed stdout_callback result_format callback_result_format callback_format_pretty callback_result_indentation
+	ansible_managed stdout_callback result_format callback_result_format callback_format_pretty callback_result_indentation json_indent
 	display_skipped_hosts display_ok_hosts display_failed_stderr check_mode_markers show_custom_stats deprecation_warnings
 	action_warnings system_warnings localhost_warning nocows nocolor always context pipelining remote_user timeout executable
 	remote_tmp interpreter_python become become_method become_user become_exe become_flags become_allow_same_user`)

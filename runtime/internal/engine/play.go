@@ -198,7 +198,7 @@ func (e *Engine) runPlay(ctx context.Context, source *playbook.Play) (verdict, e
 		settings.name = pattern
 	}
 	if len(all) == 0 {
-		e.Emit(event.PlayStart{Name: settings.name, Pattern: pattern, CheckMode: e.Check})
+		e.Emit(event.PlayStart{Name: settings.name, Pattern: pattern, Origin: source.Origin, CheckMode: e.Check})
 		e.Emit(event.NoHostsMatched{})
 	}
 	for i, rest := 0, all; len(rest) > 0; i++ {
@@ -233,7 +233,7 @@ func (b *batch) run(ctx context.Context, names []string) error {
 	defer b.abort(nil)
 	b.defaults, b.lockstep = ConnectionDefaults(b.Config, b.source.Dir), b.strategy == "linear"
 	b.handlers.add(b.source.Handlers)
-	b.Emit(event.PlayStart{Name: b.name, Pattern: b.pattern, Hosts: names, CheckMode: b.Check})
+	b.Emit(event.PlayStart{Name: b.name, Pattern: b.pattern, Origin: b.source.Origin, Hosts: names, CheckMode: b.Check})
 
 	first, found := b.startingTask()
 	if !found {

@@ -222,7 +222,7 @@ func (x *execution) describe() *event.Task {
 	}
 	k := x.keywords()
 	shown.CheckMode = k.flag("check_mode", k.setting(playbook.CheckMode), x.Check)
-	if x.Config.DisplayArgs && !x.noLog() {
+	if (x.Config.DisplayArgs || x.Config.JUnit.Enabled) && !x.noLog() {
 		shown.Args = writtenArgs(t)
 	}
 	return shown

@@ -24,6 +24,7 @@ type PlaybookStart struct {
 // PlayStart opens a play, once for each batch of hosts.
 type PlayStart struct {
 	Name, Pattern string
+	Origin        value.Origin
 	Hosts         []string
 	CheckMode     bool
 }

@@ -36,14 +36,15 @@ type Console struct {
 	said map[string]bool
 }
 
-// Sink returns the reader of a callback: default, minimal or oneline.
+// Sink returns the reader of a callback: default, minimal or oneline. For json, which needs the whole
+// run, it prints only the notices.
 func (c *Console) Sink(callback string) event.Sink {
 	own := (&standard{Console: c}).print
 	if callback != "default" {
 		own = (&minimal{Console: c, oneLine: callback == "oneline"}).print
 	}
 	return func(e event.Event) {
-		if !c.Notice(e) {
+		if !c.Notice(e) && callback != "json" {
 			own(e)
 		}
 	}

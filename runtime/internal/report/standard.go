@@ -84,7 +84,7 @@ func (s *standard) head(task *event.Task) {
 	if task.Handler {
 		prefix = "RUNNING HANDLER"
 	}
-	if task.Args != nil {
+	if task.Args != nil && s.Config.DisplayArgs {
 		var args []string
 		for key, v := range task.Args.All() {
 			args = append(args, value.Str(key)+"="+value.Str(v))

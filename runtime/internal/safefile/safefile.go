@@ -48,3 +48,15 @@ func write(path string, data []byte, mode fs.FileMode, keepMode bool) (err error
 	}
 	return os.Rename(file.Name(), path)
 }
+
+// Probe returns the error that Write would meet in making its temporary file, and changes nothing.
+func Probe(path string) error {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Close(), os.Remove(file.Name()))
+}

@@ -59,6 +59,11 @@ type Options struct {
 	// AnsibleErrors lays out the errors that end a run as Ansible does.
 	AnsibleErrors bool
 
+	// Report, if not empty, is the HTML file that describes the run once it has ended.
+	Report string
+	// Profile ends the output with the slowest tasks and hosts.
+	Profile bool
+
 	// Stdin answers prompts if it is a terminal, and may be nil.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer

@@ -60,7 +60,7 @@ func (o *output) open() error {
 		tree := &report.Tree{Dir: s.Adhoc.Tree}
 		o.sinks, o.closers = append(o.sinks, tree.Hear), append(o.closers, tree.Close)
 	}
-	return nil
+	return o.openHistory()
 }
 
 // openEvents starts the file of --events, which gets each line as it happens.

@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -235,8 +236,8 @@ func (s *Session) Close(status int) int {
 	if s.Plugins != nil {
 		_ = s.Plugins.Close()
 	}
-	if err := s.out.close(); err != nil && status == 0 {
-		return s.Fail(err)
+	if err := s.out.close(); err != nil {
+		return cmp.Or(status, s.Fail(err))
 	}
 	return status
 }

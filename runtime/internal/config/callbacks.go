@@ -1,0 +1,35 @@
+package config
+
+import "cmp"
+
+// JUnit holds the settings of the junit callback. Its switches are text, since Ansible compares
+// them with "true" or "false" and knows no other spelling.
+type JUnit struct {
+	// Enabled says that callbacks_enabled names it.
+	Enabled       bool
+	Dir           string `env:"$JUNIT_OUTPUT_DIR" default:"~/.ansible.log" as:"path"`
+	ClassPerFile  string `env:"$JUNIT_TASK_CLASS"`
+	RelativeTo    string `env:"$JUNIT_TASK_RELATIVE_PATH"`
+	OutOfTree     string `env:"$JUNIT_REPLACE_OUT_OF_TREE_PATH"`
+	FailOnChange  string `env:"$JUNIT_FAIL_ON_CHANGE"`
+	FailOnIgnore  string `env:"$JUNIT_FAIL_ON_IGNORE"`
+	IncludeSetup  string `env:"$JUNIT_INCLUDE_SETUP_TASKS_IN_REPORT" default:"true"`
+	HideArguments string `env:"$JUNIT_HIDE_TASK_ARGUMENTS" default:"false"`
+	Prefix        string `env:"$JUNIT_TEST_CASE_PREFIX"`
+}
+
+func (c *Config) enableCallbacks() {
+	const unhonoured = "the setting callbacks_enabled is not honoured for %q: %s"
+	for _, name := range c.CallbacksEnabled {
+		switch shortName(name) {
+		case "junit":
+			c.JUnit.Enabled, c.JUnit.Dir = true, cmp.Or(c.JUnit.Dir, ".")
+		case "default", "minimal", "oneline", "json", "ansible.posix.json":
+			// Only stdout_callback turns these on.
+		case "timer", "profile_tasks", "profile_roles", "ansible.posix.timer", "ansible.posix.profile_tasks", "ansible.posix.profile_roles":
+			c.warnf(unhonoured, name, "--profile shows the slowest tasks and hosts, and the run's time")
+		default:
+			c.warnf(unhonoured, name, "troupe runs no Python callback plugins")
+		}
+	}
+}
