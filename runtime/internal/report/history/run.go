@@ -90,8 +90,7 @@ func (r *Run) Hear(e event.Event) {
 	case event.Result:
 		r.note(e)
 	case event.Included:
-		t := r.task(e.Task)
-		t.includes = append(t.includes, inclusion{e, r.end})
+		r.include(e)
 	case event.Recap:
 		r.recap = e
 	case event.Error:
@@ -133,6 +132,18 @@ func (r *Run) note(e event.Result) {
 	}
 	if r.KeepExcerpts {
 		r.excerpts.settle(res)
+	}
+}
+
+// include ends the task for its hosts, since an include that succeeds sends no result.
+func (r *Run) include(e event.Included) {
+	t := r.task(e.Task)
+	t.includes = append(t.includes, inclusion{e, r.end})
+	values := value.MapOf("changed", false, "include", e.Name, "include_args", value.NewMap(0))
+	for _, host := range e.Hosts {
+		if r.running[attempt{e.Task, host}] != nil {
+			r.note(event.Result{Task: e.Task, Place: event.Place{Host: host}, Status: event.OK, Values: values})
+		}
 	}
 }
 
