@@ -43,9 +43,9 @@ func (r *round) commit(x *execution, res *result) {
 		r.Vars.Host(h.name).Set(value.MapOf("ansible_failed_task", x.failedTask(), "ansible_failed_result", res.registered()))
 	}
 	r.count(h, res, sharers)
-	if r.task.Include == nil || status != event.OK {
-		r.Emit(res.report(r.shown))
-	}
+	report := res.report(r.shown)
+	report.Summary = report.Summary || r.task.Include != nil && status == event.OK
+	r.Emit(report)
 }
 
 func (r *round) count(h *host, res *result, sharers []*host) {

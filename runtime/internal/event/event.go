@@ -105,7 +105,7 @@ type Result struct {
 	// Item marks the result of one item, which Label names.
 	Item  bool
 	Label any
-	// Summary marks a result that adds nothing to those of its items.
+	// Summary marks a result that adds nothing to those of its items, or to Included.
 	Summary bool
 	// Diff is what the task changed, if that is to be shown.
 	Diff any

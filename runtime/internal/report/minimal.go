@@ -27,8 +27,11 @@ func (m *minimal) print(e event.Event) {
 		return
 	}
 	m.printCause(m.Stdout, r)
+	if r.Task.Plugin == debugPlugin && r.Status == event.Changed && !m.oneLine {
+		r.Status = event.OK
+	}
 	text := r.Host + " | " + minimalWords[r.Status]
-	values := r.Values
+	values := printed(r)
 	if r.Shown != nil {
 		values = r.Shown
 	}

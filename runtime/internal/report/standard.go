@@ -136,7 +136,7 @@ func (c *Console) shown(r event.Result) string {
 	if r.Shown != nil {
 		return c.dump(r.Shown, r.Item || !r.Values.Has("results"))
 	}
-	return c.dump(r.Values, false)
+	return c.dump(printed(r), false)
 }
 
 func (s *standard) failure(r event.Result) {

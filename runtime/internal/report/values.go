@@ -6,6 +6,7 @@ import (
 
 	udiff "github.com/aymanbagabas/go-udiff"
 
+	"github.com/troupe/troupe/runtime/internal/event"
 	"github.com/troupe/troupe/runtime/internal/value"
 )
 
@@ -22,6 +23,19 @@ func cleaned(values *value.Map, verbosity int) *value.Map {
 		values.Delete("invocation")
 		values.Delete("diff")
 	}
+	return values
+}
+
+const debugPlugin = "ansible.builtin.debug"
+
+// printed returns a result's values, of which debug shows fewer even when it is skipped or censored.
+func printed(r event.Result) *value.Map {
+	if r.Task.Plugin != debugPlugin {
+		return r.Values
+	}
+	values := r.Values.Clone()
+	values.Delete("changed")
+	values.Delete("skip_reason")
 	return values
 }
 

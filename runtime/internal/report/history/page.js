@@ -54,7 +54,7 @@ function totals(results) {
 /**
  * Shows a page of items at a time, which keeps the document small however large the run is.
  * @template T
- * @param {T[]} items @param {keyof PER_PAGE} noun @param {(page: T[]) => Node[]} draw
+ * @param {T[]} items @param {keyof typeof PER_PAGE} noun @param {(page: T[]) => Node[]} draw
  */
 function paged(items, noun, draw) {
   const size = PER_PAGE[noun];
@@ -192,7 +192,7 @@ function timeline(tasks) {
 
 /**
  * @template T
- * @param {string} id @param {string} title @param {T[]} items @param {keyof PER_PAGE} noun @param {(page: T[]) => Node[]} draw
+ * @param {string} id @param {string} title @param {T[]} items @param {keyof typeof PER_PAGE} noun @param {(page: T[]) => Node[]} draw
  */
 function section(id, title, items, noun, draw) {
   byId(id).replaceChildren(...(items.length ? [make("h2", "", [title]), paged(items, noun, draw)] : []));

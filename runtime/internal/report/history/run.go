@@ -3,6 +3,7 @@
 package history
 
 import (
+	"slices"
 	"time"
 
 	"github.com/troupe/troupe/runtime/internal/event"
@@ -90,7 +91,8 @@ func (r *Run) Hear(e event.Event) {
 	case event.Result:
 		r.note(e)
 	case event.Included:
-		r.include(e)
+		t := r.task(e.Task)
+		t.includes = append(t.includes, inclusion{e, r.end})
 	case event.Recap:
 		r.recap = e
 	case event.Error:
@@ -119,6 +121,11 @@ func (r *Run) result(shown *event.Task, host string) *result {
 }
 
 func (r *Run) note(e event.Result) {
+	if e.Unloadable {
+		// The include has already ended well for the host, before its file was looked for.
+		t := r.task(e.Task)
+		t.results = slices.DeleteFunc(t.results, func(res *result) bool { return res.host == e.Host })
+	}
 	res := r.result(e.Task, e.Host)
 	if r.KeepExcerpts {
 		r.excerpts.add(res, e, r.DiffContext)
@@ -132,18 +139,6 @@ func (r *Run) note(e event.Result) {
 	}
 	if r.KeepExcerpts {
 		r.excerpts.settle(res)
-	}
-}
-
-// include ends the task for its hosts, since an include that succeeds sends no result.
-func (r *Run) include(e event.Included) {
-	t := r.task(e.Task)
-	t.includes = append(t.includes, inclusion{e, r.end})
-	values := value.MapOf("changed", false, "include", e.Name, "include_args", value.NewMap(0))
-	for _, host := range e.Hosts {
-		if r.running[attempt{e.Task, host}] != nil {
-			r.note(event.Result{Task: e.Task, Place: event.Place{Host: host}, Status: event.OK, Values: values})
-		}
 	}
 }
 
