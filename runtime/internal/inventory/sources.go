@@ -186,7 +186,8 @@ func (inv *Inventory) readPluginSettings(settings *value.Map) error {
 		return inv.generate(settings)
 	}
 	return settings.KeyOrigin("plugin").Errorf("troupe does not run the Python inventory plugin %s", name).
-		WithHint("call it from an inventory script, or save its result with `ansible-inventory --list --yaml`")
+		WithHint("call it from an inventory script, save its result with `ansible-inventory --list --yaml`, " +
+			"or port it with `troupe plugin new` as an action that adds hosts")
 }
 
 func (inv *Inventory) readHostList(list string) error {
