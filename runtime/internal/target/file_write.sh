@@ -22,7 +22,7 @@ if [ ! -d "$folder" ]; then
 	has p || fail folder
 	mkdir -p "$folder" || fail
 fi
-old=
+old= made=
 [ -f "$path" ] && [ ! -L "$path" ] && old=1
 temp=$folder$name
 if [ ! -w "$folder" ]; then
@@ -37,6 +37,11 @@ if [ -z "$old$mode" ]; then
 	fill >"$temp"
 elif [ -n "$validate" ]; then
 	(umask 077; fill >"$temp")
+elif [ -z "$old$owner" ] && [ $((0$mode & 07111)) = 0 ]; then
+	# A file that is made with its mode needs no chmod, unless a default ACL overrules the umask.
+	made=$((0777 & ~0$mode))
+	umask $((made >> 6))$((made >> 3 & 7))$((made & 7))
+	fill >"$temp"
 else
 	umask 077
 	fill >"$temp"
@@ -51,8 +56,15 @@ if [ -n "$old" ] && ! cp --attributes-only --preserve=all --no-preserve=timestam
 	[ ! -e /sys/fs/selinux/enforce ] || chcon --reference="$path" "$temp" || fail
 fi
 [ -z "$owner" ] || chown -- "$owner" "$temp" || fail
-[ -z "$mode" ] || chmod "$mode" "$temp" || fail
-described=$(stat -c "$format" "$temp") || fail
+if [ -n "$made" ]; then
+	described=$(stat -c "$format" "$temp") || fail
+	bits=${described#"${mark}s"}
+	[ $((0x${bits%%|*} & 07777)) = $((0$mode)) ] || made=
+fi
+if [ -z "$made" ]; then
+	[ -z "$mode" ] || chmod "$mode" "$temp" || fail
+	described=$(stat -c "$format" "$temp") || fail
+fi
 if [ -z "$from" ]; then
 	arrived=${described#*|}
 	[ "${arrived%%|*}" = "$size" ] || fail short

@@ -98,6 +98,19 @@ func testWrite(p place) {
 	p.equal("copy", []any{copied.Checksum, copied.Mode}, []any{checksum([]byte("new")), p.stat("default", false).Mode})
 }
 
+func testWriteModes(p place) {
+	// Where there is no setfacl, the second folder is like the first.
+	p.sh("mkdir plain acl; setfacl -d -m u::rwx,g::rwx,o::rwx acl 2>/dev/null || :")
+	for _, folder := range []string{"plain", "acl"} {
+		for _, mode := range []int{0, 0o400, 0o600, 0o644, 0o666, 0o755, 0o4644} {
+			write := p.writing(fmt.Sprintf("%s/%o", folder, mode), []byte("text"))
+			write.Mode = fmt.Sprintf("%o", mode)
+			p.must(p.do(write))
+			p.equal(write.Path, []any{write.File.Mode, p.sh(`stat -c %a:%s "$1"`, write.Path)}, []any{mode, write.Mode + ":4"})
+		}
+	}
+}
+
 func testWriteFailures(p place) {
 	p.sh("echo old >file; mkdir folder")
 	rejected := p.writing("file", []byte("new"))

@@ -30,7 +30,7 @@ func runSuite(t *testing.T, target *Target) {
 		{"Exec", testExec}, {"StartErrors", testStartErrors}, {"BinaryInput", testBinaryInput},
 		{"CommandsAreApart", testCommandsAreApart}, {"Cancel", testCancel}, {"Live", testLive}, {"Parallel", testParallel},
 		{"Expand", testExpand}, {"Stat", testStat}, {"ListAndGlob", testListAndGlob}, {"Write", testWrite},
-		{"WriteFailures", testWriteFailures}, {"Links", testLinks}, {"RoundTrips", testRoundTrips},
+		{"WriteModes", testWriteModes}, {"WriteFailures", testWriteFailures}, {"Links", testLinks}, {"RoundTrips", testRoundTrips},
 		{"Job", testJob}, {"JobLimit", testJobLimit}, {"JobStop", testJobStop}, {"JobIDs", testJobIDs},
 	} {
 		t.Run(test.name, func(t *testing.T) {
