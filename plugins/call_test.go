@@ -42,7 +42,9 @@ func TestGoGuest(t *testing.T) {
 	if err := os.WriteFile(file, buildGuest(t), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	host := newHost(t, plugins.Options{CacheDir: t.TempDir(), Compiler: compiler})
+	options := withTime(time.Minute) // The race detector slows the compiler tenfold.
+	options.CacheDir, options.Compiler = t.TempDir(), compiler
+	host := newHost(t, options)
 	if err := host.LoadFile(file); err != nil {
 		t.Fatal(err)
 	}
