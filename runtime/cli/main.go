@@ -8,8 +8,10 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	goruntime "runtime"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -93,10 +95,18 @@ func Main(args []string) int {
 }
 
 // tuneCollector trades some memory for fewer collections, unless the operator has chosen otherwise.
+// A run with hundreds of connections mostly waits for them, so there the trade goes the other way.
 func tuneCollector() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
+	if os.Getenv("GOGC") != "" {
+		return
 	}
+	debug.SetGCPercent(200)
+	go func() {
+		for goruntime.NumGoroutine() < 500 {
+			time.Sleep(200 * time.Millisecond)
+		}
+		debug.SetGCPercent(40)
+	}()
 }
 
 // interruptible returns a context that the first SIGINT or SIGTERM ends. The second ends the process.

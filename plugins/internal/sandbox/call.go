@@ -188,13 +188,19 @@ func (c *call) hostCall(op string, message []byte) []byte {
 		stopf("passed its limit of %d host calls", c.limits().HostCalls)
 	}
 	c.usage.time.Add(int64(time.Since(c.resumed)))
-	response, err := c.handler(c.ctx, op, message)
+	response, err := c.awaitHandler(op, message)
 	c.resumed = time.Now()
 	if err != nil {
 		panic(interruption{err})
 	}
 	c.spendOutput(len(response))
 	return response
+}
+
+func (c *call) awaitHandler(op string, message []byte) ([]byte, error) {
+	wake := c.guest.memory.pages.rest()
+	defer wake()
+	return c.handler(c.ctx, op, message)
 }
 
 func (c *call) setReply(message []byte) {

@@ -29,6 +29,8 @@ type pages interface {
 	extend(size int) ([]byte, error)
 	// restore undoes all writes.
 	restore() error
+	// rest says that nothing is written until wake is called.
+	rest() (wake func())
 	close()
 }
 
@@ -107,5 +109,7 @@ func (p *plainPages) restore() error {
 	clear(p.bytes[copy(p.bytes, p.image):])
 	return nil
 }
+
+func (*plainPages) rest() (wake func()) { return func() {} }
 
 func (*plainPages) close() {}

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"os"
 	"sync"
+	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -15,12 +17,20 @@ import (
 // costs a tenth of dropping it and taking the fault again.
 const maxKeptDirty = 1 << 20
 
+// With more copies of an image than this, as under hundreds of forks, each holds only the pages
+// that it must: none between calls, and only those it wrote once it has waited for restDelay.
+const (
+	maxKeepingCopies = 32
+	restDelay        = 5 * time.Millisecond
+)
+
 var pageSize = os.Getpagesize()
 
 // mappedImage is a file in memory that guests map copy-on-write.
 type mappedImage struct {
-	file  *os.File
-	bytes []byte
+	file   *os.File
+	bytes  []byte
+	copies atomic.Int32
 }
 
 func newImage(size int, data []meter.Segment) (image, error) {
@@ -61,6 +71,7 @@ func (i *mappedImage) open(limit int) (pages, error) {
 		return nil, os.NewSyscallError("mmap", err)
 	}
 	p := &mappedPages{image: i, reserved: reserved, accessible: len(i.bytes)}
+	i.copies.Add(1)
 	if _, err := unix.MmapPtr(int(i.file.Fd()), 0, unsafe.Pointer(&reserved[0]), uintptr(len(i.bytes)),
 		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_FIXED|unix.MAP_NORESERVE); err != nil {
 		p.close()
@@ -87,19 +98,60 @@ func (p *mappedPages) extend(size int) ([]byte, error) {
 }
 
 func (p *mappedPages) restore() error {
-	if pagemap := openPagemap(); pagemap >= 0 && p.restoreDirty(pagemap) {
+	if !p.crowded() && p.restoreDirty() {
 		return nil
 	}
 	return unix.Madvise(p.reserved[:p.accessible], unix.MADV_DONTNEED)
 }
 
-// restoreDirty overwrites the pages that the guest has its own copy of, unless
-// there are too many.
-func (p *mappedPages) restoreDirty(pagemap int) bool {
+func (p *mappedPages) crowded() bool { return p.image.copies.Load() > maxKeepingCopies }
+
+func (p *mappedPages) rest() (wake func()) {
+	if !p.crowded() {
+		return func() {}
+	}
+	dropped := make(chan struct{})
+	timer := time.AfterFunc(restDelay, func() {
+		p.dropShared()
+		close(dropped)
+	})
+	return func() {
+		if !timer.Stop() {
+			<-dropped
+		}
+	}
+}
+
+// dropShared unmaps the pages that are still the image's, which count as resident once per copy.
+func (p *mappedPages) dropShared() {
+	if !p.survey() {
+		return
+	}
+	count, from := len(p.image.bytes)/pageSize, 0
+	for page := range count + 1 {
+		if page < count && !isPrivate(p.entries[page*pagemapEntry:]) {
+			continue
+		}
+		if from < page {
+			_ = unix.Madvise(p.reserved[from*pageSize:page*pageSize], unix.MADV_DONTNEED)
+		}
+		from = page + 1
+	}
+}
+
+// survey fills entries, if the kernel will tell.
+func (p *mappedPages) survey() bool {
 	if need := p.accessible / pageSize * pagemapEntry; len(p.entries) != need {
 		p.entries = make([]byte, need)
 	}
-	if !readPagemap(pagemap, p.reserved, p.entries) {
+	pagemap := openPagemap()
+	return pagemap >= 0 && readPagemap(pagemap, p.reserved, p.entries)
+}
+
+// restoreDirty overwrites the pages that the guest has its own copy of, unless
+// there are too many.
+func (p *mappedPages) restoreDirty() bool {
+	if !p.survey() {
 		return false
 	}
 	kept := 0
@@ -119,7 +171,10 @@ func (p *mappedPages) restoreDirty(pagemap int) bool {
 	return true
 }
 
-func (p *mappedPages) close() { _ = unix.Munmap(p.reserved) }
+func (p *mappedPages) close() {
+	p.image.copies.Add(-1)
+	_ = unix.Munmap(p.reserved)
+}
 
 // The format of /proc/self/pagemap, from proc_pid_pagemap(5).
 const (
