@@ -1,6 +1,7 @@
 package lookups
 
 import (
+	"github.com/troupe/troupe/builtin/internal/iterable"
 	troupe "github.com/troupe/troupe/sdk/go"
 )
 
@@ -67,7 +68,7 @@ var nested = troupe.Plugin{
 			rows = longer
 		}
 		for i, row := range rows {
-			if row, err := iterate(row); err == nil {
+			if row, err := iterable.Items(row); err == nil {
 				rows[i] = flatten(row)
 			} else {
 				return nil, err
@@ -123,25 +124,9 @@ func listsOf(terms []any, ifNone string) ([][]any, error) {
 	lists := make([][]any, len(terms))
 	for i, term := range terms {
 		var err error
-		if lists[i], err = iterate(term); err != nil {
+		if lists[i], err = iterable.Items(term); err != nil {
 			return nil, err
 		}
 	}
 	return lists, nil
-}
-
-// iterate is Python's list.
-func iterate(v any) (list []any, _ error) {
-	switch v := v.(type) {
-	case []any:
-		return v, nil
-	case *troupe.Map:
-		return v.Keys(), nil
-	case string:
-		for _, r := range v {
-			list = append(list, string(r))
-		}
-		return list, nil
-	}
-	return nil, troupe.Fail("'", troupe.TypeName(v), "' object is not iterable")
 }

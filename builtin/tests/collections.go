@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/troupe/troupe/builtin/internal/iterable"
 	troupe "github.com/troupe/troupe/sdk/go"
 )
 
@@ -30,20 +31,13 @@ func undefinedError(v any) error {
 	return nil
 }
 
-// iterate returns what a for loop over v yields.
-func iterate(v any) (items []any, _ error) {
-	switch v := v.(type) {
-	case []any:
-		return v, nil
-	case *troupe.Map:
-		return v.Keys(), nil
-	case string:
-		for _, character := range v {
-			items = append(items, string(character))
-		}
-		return items, nil
+// iterate reports an undefined value as that, and not by its type.
+func iterate(v any) ([]any, error) {
+	items, err := iterable.Items(v)
+	if err != nil {
+		return nil, cmp.Or(undefinedError(v), err)
 	}
-	return nil, cmp.Or(undefinedError(v), troupe.Fail("'", troupe.TypeName(v), "' object is not iterable"))
+	return items, nil
 }
 
 func holds(list []any, wanted any) bool {
