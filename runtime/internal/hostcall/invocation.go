@@ -51,6 +51,7 @@ type invocation struct {
 	lastError error
 	computed  time.Duration
 	reached   *target.Target
+	looked    *target.Stat
 	blobs     []*io.SectionReader
 	cleanups  []func()
 	// onTarget is the state of the target calls.

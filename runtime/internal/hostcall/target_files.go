@@ -26,8 +26,9 @@ func describeTargetFiles(files []*target.File) any {
 	return list
 }
 
-func prepareStat(_ *invocation, m *message) (step, error) {
+func prepareStat(c *invocation, m *message) (step, error) {
 	stat := &target.Stat{Paths: m.texts("paths"), Follow: m.flag("follow"), Checksum: m.text("checksum")}
+	c.looked = stat
 	return step{stat, func() any { return describeTargetFiles(stat.Files) }}, nil
 }
 
@@ -72,6 +73,7 @@ func prepareWrite(c *invocation, m *message) (step, error) {
 		Follow: m.flag("follow"), Parents: m.flag("parents"), Backup: m.flag("backup"), Unsafe: m.flag("unsafe"),
 		Validate: m.texts("validate"), Env: c.task.Environment,
 	}
+	write.New = c.looked.Missed(write.Path)
 	if write.From != "" {
 		err = c.check(plugins.TargetRead, write.From)
 	}

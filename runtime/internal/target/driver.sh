@@ -9,7 +9,7 @@ exec 7<<END
 .
 END
 
-_tr_setsid=$(command -v setsid)
+_tr_setsid=$(command -v setsid) _tr_umask=$(umask)
 
 # A login reads these files, so a change to one makes this shell differ from a new one.
 _tr_inputs=
@@ -22,9 +22,10 @@ if [ -e /dev/fd/7 ]; then
 	done
 fi
 
+# Ends a reply with the status $1. A second argument says that the request changed nothing.
 _tr_end() {
 	_tr_state=fresh
-	for _tr_file in $_tr_inputs; do
+	[ "$#" = 2 ] || for _tr_file in $_tr_inputs; do
 		[ /dev/fd/7 -nt "$_tr_file" ] || [ ! -e "$_tr_file" ] || _tr_state=stale
 	done
 	[ . -ef "$PWD" ] || [ ! -x . ] || [ ! -e "$PWD" ] || _tr_state=stale

@@ -70,9 +70,14 @@ var recordMark = "@" + rand.Text()
 const englishUtilities = "export LC_ALL=C\n"
 
 // fileScript is a script that may use $mark and $format.
-func fileScript(source string) string {
+func fileScript(source string) string { return englishUtilities + withRecordNames(source) }
+
+// fileFunction is fileScript for Script.function, which sets LC_ALL for each utility itself.
+func fileFunction(source string) string { return "local mark format\n" + withRecordNames(source) }
+
+func withRecordNames(source string) string {
 	const format = "s%f|%s|%u|%g|%h|%i|%d|%b|%o|%t|%T|%X|%Y|%Z|%x|%y|%z|%U|%G|%n"
-	return englishUtilities + "mark=" + recordMark + "\nformat='" + recordMark + format + "'\n" + compact(source)
+	return "mark=" + recordMark + "\nformat='" + recordMark + format + "'\n" + compact(source)
 }
 
 // records yields the kind and the text of each record.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	_ "embed"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -14,8 +15,8 @@ import (
 var statSource string
 
 var (
-	statScript = fileScript(statSource)
-	listScript = fileScript(`
+	statFunction = fileFunction(statSource)
+	listScript   = fileScript(`
 		[ -e "$1" ] || { printf %semissing "$mark"; exit; }
 		[ -r "$1" ] && [ -x "$1" ] || { printf %sedenied "$mark"; exit; }
 		# GNU's find runs nothing if it cannot return to its folder, as after become in another's home.
@@ -61,12 +62,21 @@ func (s *Stat) scripts() ([]Script, error) {
 	size := maxStatArguments
 	for _, path := range s.Paths {
 		if size += len(path) + 16; size > maxStatArguments {
-			scripts, size = append(scripts, Script{Text: statScript, Args: []string{flagIf(s.Follow, "-L"), tool}}), len(path)
+			scripts, size = append(scripts, Script{function: statFunction, readOnly: true, Args: []string{flagIf(s.Follow, "-L"), tool}}), len(path)
 		}
 		last := &scripts[len(scripts)-1]
 		last.Args = append(last.Args, anchored(path))
 	}
 	return scripts, err
+}
+
+// Missed reports whether the path was looked for and not found. s may be nil.
+func (s *Stat) Missed(path string) bool {
+	if s == nil {
+		return false
+	}
+	at := slices.Index(s.Paths, path)
+	return at >= 0 && at < len(s.Files) && s.Files[at] == nil
 }
 
 func flagIf(wanted bool, flag string) string {

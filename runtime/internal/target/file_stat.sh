@@ -1,4 +1,5 @@
 # Describes files with one stat and one checksum utility for all of them.
+local follow sum i found plain file access above
 follow=$1 sum=$2
 shift 2
 i=0 found= plain=
@@ -11,16 +12,17 @@ for file do
 		[ -w "$file" ] && access=${access}w
 		[ -x "$file" ] && access=${access}x
 		printf %s "${mark}n$file${mark}a$access"
-		[ -L "$file" ] && printf %sl "$mark" && readlink "$file"
-		[ -e /sys/fs/selinux/enforce ] && printf %sz "$mark" && stat $follow -c %C "$file"
+		[ -L "$file" ] && printf %sl "$mark" && LC_ALL=C readlink "$file"
+		[ -e /sys/fs/selinux/enforce ] && printf %sz "$mark" && LC_ALL=C stat $follow -c %C "$file"
 	else
 		above=${file%/*}
 		while [ -n "$above" ] && [ "$above" != . ] && [ ! -e "$above" ]; do above=${above%/*}; done
 		[ -d "$above" ] && [ ! -x "$above" ] && printf %s "${mark}d$file"
 	fi
 done
-[ -n "$found" ] || exit 0
-[ -n "$sum" ] && [ -n "$plain" ] || eval "exec stat $follow -c \"\$format\" $found"
-eval "stat $follow -c \"\$format\" $found"
+[ -n "$found" ] || return 0
+eval "LC_ALL=C stat $follow -c \"\$format\" $found"
+i=$?
+[ -n "$sum" ] && [ -n "$plain" ] || return "$i"
 printf %sc "$mark"
-eval "exec $sum $plain"
+eval "LC_ALL=C $sum $plain"

@@ -39,6 +39,8 @@ type Write struct {
 	// Follow writes through a link, Parents makes missing folders, Backup keeps a copy of the old
 	// file, and Unsafe overwrites in place what cannot be replaced.
 	Follow, Parents, Backup, Unsafe bool
+	// New says that the caller expects no file at Path. It only saves time.
+	New bool
 	// Validate is a command, run with Env, that must accept the content. In its words %s is the new
 	// file and %% a percent sign.
 	Validate, Env []string
@@ -62,11 +64,10 @@ func (w *Write) scripts() ([]Script, error) {
 	if w.From == "" {
 		script.Stdin, script.StdinSize = w.Content, w.Size
 	}
-	// With Validate the arguments are an argv, which is no place for content.
-	if script.StdinSize > 0 && w.Size <= maxInlineContent && len(w.Validate) == 0 {
-		text = make([]byte, w.Size)
-		if _, err := io.ReadFull(w.Content, text); err != nil {
-			return nil, fmt.Errorf("reading the content for %s: %w", w.Path, err)
+	if w.inline() {
+		var err error
+		if text, err = w.inlineText(); err != nil {
+			return nil, err
 		}
 		if bytes.IndexByte(text, 0) >= 0 {
 			script.Stdin, text = bytes.NewReader(text), nil
@@ -76,12 +77,28 @@ func (w *Write) scripts() ([]Script, error) {
 	}
 	// Some validators go by the extension.
 	extension := path.Ext(w.Path)
-	name := ".troupe-" + rand.Text()[:16] + flagIf(len(extension) < 16 && len(w.Validate) > 0, extension)
+	name := temporaryName() + flagIf(len(extension) < 16 && len(w.Validate) > 0, extension)
 	script.Args = []string{
 		anchored(w.Path), name, flags, string(text), anchored(w.From), strconv.FormatInt(w.Size, 10),
 		w.Mode, w.Owner + flagIf(w.Group != "", ":"+w.Group), w.contextFlags(), w.validateLine(),
 	}
 	return []Script{script}, nil
+}
+
+func temporaryName() string { return ".troupe-" + rand.Text()[:16] }
+
+// inline reports whether the content may travel as an argument. With Validate the arguments are an
+// argv, which is no place for content.
+func (w *Write) inline() bool {
+	return w.From == "" && w.Size > 0 && w.Size <= maxInlineContent && len(w.Validate) == 0
+}
+
+func (w *Write) inlineText() ([]byte, error) {
+	text := make([]byte, w.Size)
+	if _, err := io.ReadFull(w.Content, text); err != nil {
+		return nil, fmt.Errorf("reading the content for %s: %w", w.Path, err)
+	}
+	return text, nil
 }
 
 func (w *Write) contextFlags() string {

@@ -55,17 +55,22 @@ func (j *Job) arguments(more ...string) []string {
 	return append([]string{anchored(j.Path()), anchored(strings.TrimSuffix(j.Dir, "/") + "/." + j.ID)}, more...)
 }
 
-// jobPrelude starts every script on a job. The runner counts as alive only while a process with its
+// jobAlive tests the runner of the working files $2. It counts as alive only while a process with its
 // id holds the job's pipe, so a reused id is never taken for it.
+const jobAlive = `{ { read -r runner pid <"$2.pid"; } 2>/dev/null && [ "/proc/$runner/fd/9" -ef "$2.alive" ]; }`
+
+// jobPrelude starts every script on a job.
 const jobPrelude = `
 	file=$1 work=$2
 	shift 2
 	alive() {
-		{ read -r runner pid <"$work.pid"; } 2>/dev/null && [ "/proc/$runner/fd/9" -ef "$work.alive" ]
+		set -- "$file" "$work"
+		` + jobAlive + `
 	}
 	begin() {
 		[ -d "${file%/*}/" ] || mkdir -p "${file%/*}/" || { printf %sefolder "$mark"; exit 1; }
-		now=$(date +%s) && (umask 077; printf '%s, "since": %s, "deadline": %s}}\n' "$1" "$now" $((now + $2)) >"$file") || exit
+		umask 077
+		date=$(date '+%s %Y-%m-%d %H:%M:%S %N') && now=${date%% *} && printf '%s, "since": %s, "deadline": %s}}\n' "$1" "$now" $((now + $2)) >"$file" || exit
 	}
 `
 
@@ -76,6 +81,13 @@ var (
 		[ -f "$file" ] || exit 0
 		cat "$file" || exit
 		exec date "+${mark}t%s $state"
+`)
+	// jobGlanceFunction is jobStatusScript without the clock, which only a job that died needs.
+	jobGlanceFunction = fileFunction(`
+		local runner pid state
+		` + jobAlive + ` && state=alive || state=gone
+		[ -f "$1" ] || return 0
+		LC_ALL=C cat "$1" && printf '%st0 %s' "$mark" "$state"
 `)
 	// While the runner writes its result, the command has ended and its id is free: it must still be the runner's child.
 	jobStopScript = fileScript(jobPrelude + `
@@ -93,10 +105,11 @@ var (
 		read -r nothing <&4
 		rm -f "$work.end" "$work.alive"
 `)
-	jobRemoveScript = fileScript(jobPrelude + `
-		[ ! -s "$work.pid" ] || alive || rm -f "$work.alive" "$work.pid" "$work.in" "$work.out" "$work.err" "$work.why"
-		[ -f "$file" ] || exit 0
-		rm -f "$file" && echo removed
+	jobRemoveFunction = fileFunction(`
+		local runner pid
+		[ ! -s "$2.pid" ] || ` + jobAlive + ` || rm -f "$2.alive" "$2.pid" "$2.in" "$2.out" "$2.err" "$2.why"
+		[ -f "$1" ] || return 0
+		LC_ALL=C rm -f "$1" && echo removed
 `)
 )
 
@@ -154,11 +167,16 @@ func (j *Job) Status(ctx context.Context) (*value.Map, error) {
 	if !j.valid() {
 		return nil, nil
 	}
-	result, err := j.run(ctx, "read", Script{Text: jobStatusScript, Args: j.arguments()})
+	result, err := j.run(ctx, "read", Script{function: jobGlanceFunction, readOnly: true, Args: j.arguments()})
 	if err != nil {
 		return nil, err
 	}
-	return j.readStatus(result.Stdout)
+	status, err := j.readStatus(result.Stdout)
+	if _, _, alive, _ := cutStatus(result.Stdout); alive || status == nil || status.At("finished") == true {
+		return status, err
+	}
+	state, err := j.State(ctx)
+	return state.Result, err
 }
 
 func (j *Job) readStatus(output []byte) (*value.Map, error) {
@@ -214,7 +232,7 @@ func (j *Job) Remove(ctx context.Context) (bool, error) {
 	if !j.valid() {
 		return false, nil
 	}
-	result, err := j.run(ctx, "remove", Script{Text: jobRemoveScript, Args: j.arguments()})
+	result, err := j.run(ctx, "remove", Script{function: jobRemoveFunction, Args: j.arguments()})
 	return len(result.Stdout) > 0, err
 }
 

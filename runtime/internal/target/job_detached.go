@@ -20,18 +20,18 @@ var jobRunnerSource string
 // The job's text reaches its shell through a pipe, since it holds the environment.
 var jobStartScript = "_tr_runner=" + value.ShellQuote(jobEscapes()+compact(jobRunnerSource)) + "\n" +
 	strings.TrimPrefix(fileScript(jobPrelude+`
-	(_tr_enter "$3" "$4" "$5") || exit 0
-	command -v setsid >/dev/null || exec setsid
+	if [ -z "$3$4" ]; then _tr_find "$5"; else (_tr_enter "$3" "$4" "$5") || exit; fi
+	[ -n "$_tr_setsid" ] || exec setsid
 	begin "$1" "$2"
 	case $work in /*) ;; *) file=$PWD/$file work=$PWD/$work ;; esac
 	input=/dev/null
 	if [ "$6" != 0 ]; then
 		input=$work.in
-		(umask 077; cat >"$input") && [ "$(wc -c <"$input")" -eq "$6" ] || { rm -f "$file" "$input"; exit 1; }
+		cat >"$input" && [ "$(wc -c <"$input")" -eq "$6" ] || { rm -f "$file" "$input"; exit 1; }
 	fi
-	mkfifo -m 600 "$work.alive" || { rm -f "$file" "$work.in"; exit 1; }
-	printf '%s\n' "$_tr_runner" '_tr_file=$1 _tr_work=$2 _tr_input=$3' "$7" |
-		setsid setsid "$8" -s "$file" "$work" "$input" >/dev/null 2>&1 9<>"$work.alive"
+	mkfifo "$work.alive" || { rm -f "$file" "$work.in"; exit 1; }
+	printf '%s\n' "$_tr_runner" '_tr_file=$1 _tr_work=$2 _tr_input=$3 _tr_umask=$4 _tr_setsid=$5 _tr_date=$6' "$7" |
+		setsid setsid "$8" -s "$file" "$work" "$input" "$_tr_umask" "$_tr_setsid" "$date" >/dev/null 2>&1 9<>"$work.alive"
 `), englishUtilities)
 
 // jobEscapes defines the sed program that turns lines into the inside of a JSON string. The byte 255

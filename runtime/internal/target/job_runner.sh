@@ -1,5 +1,5 @@
 # A detached job. It arrives on the standard input of a shell with a session of its own, after the
-# assignments of its _tr_ variables, and holds the pipe $_tr_work.alive open as descriptor 9.
+# assignments of its _tr_ variables, and holds the pipe $_tr_work.alive open as descriptor 9. Its umask is 077.
 
 # Prints a file as the inside of a JSON string. A backslash becomes \u005c, which leaves no doubt
 # about what the newlines at the end are.
@@ -8,9 +8,8 @@ _tr_encode() {
 	{ tr '\000' '\377' <"$1"; echo; } | sed "$_tr_escapes" | tr -d '\n' | sed "$_tr_trim"
 }
 
-# Sets $_tr_clock to microseconds since 1970, and $_tr_moment to the local time.
+# From date's words, sets $_tr_clock to microseconds since 1970, and $_tr_moment to the local time.
 _tr_now() {
-	set -- $(date '+%s %Y-%m-%d %H:%M:%S %N')
 	case $4 in
 	[0-9]????????) _tr_clock=${4%???} ;;
 	*) _tr_clock=000000 ;;
@@ -32,14 +31,12 @@ _tr_report() {
 
 _tr_job() {
 	exec </dev/null
-	_tr_umask=$(umask)
-	umask 077
 	(
 		sleep "$_tr_limit" || exit
 		echo "Timeout exceeded" >"$_tr_work.end"
 		read -r _tr_runner _tr_pid <"$_tr_work.pid" && { kill -KILL "-$_tr_pid" || kill -KILL "$_tr_pid"; }
 	) 9>&- &
-	_tr_now
+	_tr_now $_tr_date
 	_tr_start=$_tr_moment _tr_took=$_tr_clock
 	# A shell complains when a signal ends its child, which tells that from an exit status above 128.
 	{
@@ -50,7 +47,6 @@ _tr_job() {
 			exec <"$_tr_input" >"$_tr_work.out" 2>"$_tr_work.err"
 			[ ! -e "$_tr_work.end" ] || exit
 			umask "$_tr_umask"
-			_tr_setsid=$(command -v setsid)
 			[ -z "$_tr_dir" ] || cd -P "$_tr_dir" || exit
 			eval "$_tr_env"
 			exec "$_tr_setsid" "$@"
@@ -58,7 +54,7 @@ _tr_job() {
 		_tr_status=$?
 	} 2>"$_tr_work.why"
 	[ "$_tr_status" -gt 128 ] && [ -s "$_tr_work.why" ] && _tr_status=$((128 - _tr_status))
-	_tr_now
+	_tr_now $(date '+%s %Y-%m-%d %H:%M:%S %N')
 	_tr_took=$((_tr_clock > _tr_took ? _tr_clock - _tr_took : 0))
 	export LC_ALL=C
 	_tr_report >"$_tr_work.new" && mv -f "$_tr_work.new" "$_tr_file"

@@ -26,6 +26,11 @@ func (t *Target) Do(ctx context.Context, operations ...Operation) ([]error, erro
 			}
 			return w.validated(ctx, t)
 		}
+		if w, ok := operation.(*Write); ok && len(operations) == 1 && w.creatable() {
+			if done, err := w.create(ctx, t); done || err != nil {
+				return failures, err
+			}
+		}
 		if _, ok := operation.(*Shell); ok {
 			t.host.closeOtherAccounts(t.become)
 		}

@@ -18,8 +18,9 @@ const maxKeptScripts = 128
 
 // A request is one script or command on its way through a shell.
 type request struct {
-	// script is the text of a script, and empty for a command.
+	// script is the text of a script or function, and empty for a command.
 	script    string
+	function  bool
 	line      string
 	stdin     io.Reader
 	stdinSize int64
@@ -37,9 +38,12 @@ type request struct {
 }
 
 func scriptRequest(s Script) (*request, error) {
-	r := &request{script: cmp.Or(s.Text, ":"), stdin: s.Stdin, stdinSize: s.StdinSize, stdout: s.Stdout, limit: MaxOutput}
+	r := &request{script: cmp.Or(s.function, s.Text, ":"), function: s.function != "", stdin: s.Stdin, stdinSize: s.StdinSize, stdout: s.Stdout, limit: MaxOutput}
 	export, err := exportLine(s.Env, s.SystemPath)
 	r.line = "_tr_env=" + quoteLine(export) + "; _tr_script" + quoteWords(s.Args)
+	if r.function {
+		r.line = quoteWords(s.Args) + " </dev/null; _tr_end $?" + flagIf(s.readOnly, " read")
+	}
 	return r, cmp.Or(err, r.check())
 }
 
@@ -112,14 +116,17 @@ func (r *request) check() error {
 func (r *request) text(s *shell, last bool) string {
 	text := s.preamble + s.key
 	s.preamble = ""
-	if r.script != "" {
-		name, kept := s.scripts[r.script]
+	if r.function {
+		name, kept := s.keep(r.script)
 		if !kept {
-			name = "_tr_kept" + strconv.Itoa(len(s.scripts))
+			text += "eval " + quoteLine(name+"() {\n"+r.script+"\n}") + "; "
+		}
+		return text + name + r.line + "   \n"
+	}
+	if r.script != "" {
+		name, kept := s.keep(r.script)
+		if !kept {
 			text += name + "=" + quoteLine(r.script) + "; "
-			if len(s.scripts) < maxKeptScripts {
-				s.scripts[r.script] = name
-			}
 		}
 		text += "_tr_text=$" + name + "; "
 		if r.stdinSize > 0 && last {
@@ -130,6 +137,17 @@ func (r *request) text(s *shell, last bool) string {
 	}
 	// The spaces keep bash from taking the newline as part of a broken multibyte character.
 	return text + "_tr_size=" + strconv.FormatInt(r.stdinSize, 10) + "; " + r.line + "   \n"
+}
+
+// keep returns the name of a text in the shell, and whether the shell has it already.
+func (s *shell) keep(text string) (name string, kept bool) {
+	if name, kept = s.scripts[text]; !kept {
+		name = "_tr_kept" + strconv.Itoa(len(s.scripts))
+		if len(s.scripts) < maxKeptScripts {
+			s.scripts[text] = name
+		}
+	}
+	return name, kept
 }
 
 func (r *request) accept(f frame) error {

@@ -24,8 +24,13 @@ const (
 // heardConn notes when the other side last sent anything.
 type heardConn struct {
 	net.Conn
-	last atomic.Int64
+	last     atomic.Int64
+	received int
 }
+
+// loginBytes is more than a login receives. Until its first session sshd holds a small packet back while
+// an earlier one is unacknowledged.
+const loginBytes = 8 << 10
 
 // started makes the times of heardConn monotonic.
 var started = time.Now()
@@ -34,6 +39,10 @@ func (c *heardConn) Read(data []byte) (int, error) {
 	n, err := c.Conn.Read(data)
 	if n > 0 {
 		c.last.Store(int64(time.Since(started)))
+	}
+	if c.received < loginBytes {
+		c.received += n
+		acknowledge(c.Conn)
 	}
 	return n, err
 }

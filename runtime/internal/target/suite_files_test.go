@@ -98,13 +98,32 @@ func testWrite(p place) {
 	p.equal("copy", []any{copied.Checksum, copied.Mode}, []any{checksum([]byte("new")), p.stat("default", false).Mode})
 }
 
+func testCreate(p place) {
+	before := p.sh("umask; set +o; env")
+	for _, name := range awkwardNames {
+		write := p.writing(name, []byte(name+"\\n %s\n"))
+		write.New, write.Mode = true, "444"
+		p.must(p.do(write))
+		found := p.stat(name, false)
+		p.equal(name, []any{found.Checksum, found.Mode, found.Inode}, []any{checksum([]byte(name + "\\n %s\n")), 0o444, write.File.Inode})
+	}
+	p.sh("echo old >there; chmod 750 there")
+	late, lost := p.writing("there", []byte("new")), p.writing("none/file", []byte("new"))
+	late.New, lost.New = true, true
+	p.must(p.do(late))
+	p.equal("a file that came meanwhile", p.sh("cat there; stat -c :%a there"), "new:750")
+	p.equal("no folder", errors.Is(p.do(lost), syscall.ENOTDIR), true)
+	p.equal("what is left", p.sh(`ls -A | grep -c troupe- || :`), "0")
+	p.equal("the shell afterwards", p.sh("umask; set +o; env"), before)
+}
+
 func testWriteModes(p place) {
 	// Where there is no setfacl, the second folder is like the first.
 	p.sh("mkdir plain acl; setfacl -d -m u::rwx,g::rwx,o::rwx acl 2>/dev/null || :")
 	for _, folder := range []string{"plain", "acl"} {
 		for _, mode := range []int{0, 0o400, 0o600, 0o644, 0o666, 0o755, 0o4644} {
 			write := p.writing(fmt.Sprintf("%s/%o", folder, mode), []byte("text"))
-			write.Mode = fmt.Sprintf("%o", mode)
+			write.Mode, write.New = fmt.Sprintf("%o", mode), true
 			p.must(p.do(write))
 			p.equal(write.Path, []any{write.File.Mode, p.sh(`stat -c %a:%s "$1"`, write.Path)}, []any{mode, write.Mode + ":4"})
 		}

@@ -30,6 +30,7 @@ func runSuite(t *testing.T, target *Target) {
 		{"Exec", testExec}, {"StartErrors", testStartErrors}, {"BinaryInput", testBinaryInput},
 		{"CommandsAreApart", testCommandsAreApart}, {"Cancel", testCancel}, {"Live", testLive}, {"Parallel", testParallel},
 		{"Expand", testExpand}, {"Stat", testStat}, {"ListAndGlob", testListAndGlob}, {"Write", testWrite},
+		{"Create", testCreate},
 		{"WriteModes", testWriteModes}, {"WriteFailures", testWriteFailures}, {"Links", testLinks}, {"RoundTrips", testRoundTrips},
 		{"Job", testJob}, {"JobLimit", testJobLimit}, {"JobStop", testJobStop}, {"JobIDs", testJobIDs},
 	} {

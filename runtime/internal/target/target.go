@@ -44,6 +44,12 @@ type Script struct {
 	StdinSize int64
 	// Stdout, if set, gets the output as it arrives, without a limit, in place of Result.Stdout.
 	Stdout io.Writer
+
+	// function, if set, runs in place of Text, in the kept shell itself: a subshell costs as much as a
+	// utility does. It gets no input or environment, and must leave no trace in the shell.
+	function string
+	// readOnly says that the function changes nothing that a login reads.
+	readOnly bool
 }
 
 // Command is a user's command. It runs in its own process group, which is killed when the context

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package target
+
+import "net"
+
+func acknowledge(net.Conn) {}
