@@ -6,9 +6,9 @@ DIST_TOOLCHAIN := go1.26.8
 
 .PHONY: bench docs build bundles dist check-dist test lint lint-web lint-sdks test-sdks
 
-# bin/troupe, with the built-ins as they are in the working tree.
+# bin/troupe and bin/troupe-server, with the built-ins as they are in the working tree.
 build: bundles
-	CGO_ENABLED=0 $(GO) build -tags fresh -o bin/troupe ./cmd/troupe
+	CGO_ENABLED=0 $(GO) build -tags fresh -o bin/ ./cmd/...
 
 bundles:
 	$(GO) run ./builtin/internal/build -out builtin/fresh
@@ -39,6 +39,7 @@ lint:
 
 lint-web:
 	$(TSC) --allowJs --checkJs --noEmit --strict --target es2022 --lib es2022,dom,dom.iterable runtime/internal/report/history/page.js
+	$(TSC) --allowJs --checkJs --noEmit --strict --target es2022 --lib es2022,dom,dom.iterable runtime/service/internal/api/page/page.js
 
 # These two need cargo with its wasm32 target, clang with wasi-libc, and asc. Their READMEs say how to get them.
 CLIPPY := cargo clippy --quiet --locked

@@ -22,10 +22,15 @@ type Options struct {
 	// CacheDir holds compiled code. Empty means no cache; see DefaultCacheDir.
 	// A folder that another user could write to is not used.
 	CacheDir string
+	// BuiltinCacheDir is another process's CacheDir. It is only read, and only for
+	// built-ins, before CacheDir is.
+	BuiltinCacheDir string
 	// Compiler is the command line of a program that calls RunCompiler. Modules
 	// that are not built-in are compiled there, under limits. Without it they
 	// are compiled in this process, where nothing bounds the cost.
 	Compiler []string
+	// CompilerMemory, if not 0, is the most that a module of any size may take there.
+	CompilerMemory int64
 	// Compiling is called, from any goroutine, before a module is compiled.
 	Compiling func(module string)
 	// Grant is the operator's consent, and Policy caps the whole run. Without a

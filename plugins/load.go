@@ -68,12 +68,14 @@ func (h *Host) addBundles(bundles fs.FS) error {
 func (m *module) enclose(label string, limits Limits, read func() ([]byte, error)) {
 	options := &m.host.options
 	m.sandbox = sandbox.New(sandbox.Config{
-		Digest:   m.digest,
-		Read:     read,
-		Trusted:  m.builtin,
-		Limits:   m.host.limits(m.manifest, limits),
-		CacheDir: options.CacheDir,
-		Compiler: options.Compiler,
+		Digest:          m.digest,
+		Read:            read,
+		Trusted:         m.builtin,
+		Limits:          m.host.limits(m.manifest, limits),
+		CacheDir:        options.CacheDir,
+		BuiltinCacheDir: options.BuiltinCacheDir,
+		Compiler:        options.Compiler,
+		CompilerMemory:  options.CompilerMemory,
 		Compiling: func() {
 			if options.Compiling != nil {
 				options.Compiling(label)

@@ -100,6 +100,10 @@ func settings(c *cli.Context) (*config.Config, error) {
 	if err != nil {
 		return nil, optionsError("%w", err)
 	}
+	return cfg, applyFlags(c, cfg)
+}
+
+func applyFlags(c *cli.Context, cfg *config.Config) error {
 	for name, setting := range map[string]any{
 		"user": &cfg.RemoteUser, "connection": &cfg.Connection, "ssh-common-args": &cfg.SSHCommonArgs, "ssh-extra-args": &cfg.SSHExtraArgs,
 		"become-method": &cfg.BecomeMethod, "become-user": &cfg.BecomeUser, "encrypt-vault-id": &cfg.VaultEncryptIdentity,
@@ -143,27 +147,16 @@ func settings(c *cli.Context) (*config.Config, error) {
 			cfg.Library = append([]string{absolute(dir)}, cfg.Library...)
 		}
 	}
-	cfg.RunTags, cfg.SkipTags = addTags(cfg.RunTags, c.StringSlice("tags")), addTags(cfg.SkipTags, c.StringSlice("skip-tags"))
+	cfg.AddTags(c.StringSlice("tags"), c.StringSlice("skip-tags"))
 	if cfg.Forks < 1 {
-		return nil, usageError("the number of processes (--forks) must be >= 1")
+		return usageError("the number of processes (--forks) must be >= 1")
 	}
-	return cfg, nil
+	return nil
 }
 
 func absolute(path string) string {
 	path, _ = filepath.Abs(playbook.ExpandHome(path))
 	return path
-}
-
-func addTags(tags, given []string) []string {
-	for _, list := range given {
-		for tag := range strings.SplitSeq(list, ",") {
-			if tag = strings.TrimSpace(tag); !slices.Contains(tags, tag) {
-				tags = append(tags, tag)
-			}
-		}
-	}
-	return tags
 }
 
 // sessionOptions returns what a command's flags, and the passwords that they name, say about a run.

@@ -16,6 +16,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/troupe/troupe/plugins"
+	"github.com/troupe/troupe/runtime/internal/arguments"
 	"github.com/troupe/troupe/runtime/internal/report"
 	"github.com/troupe/troupe/runtime/internal/session"
 )
@@ -56,6 +57,8 @@ func commands() []*cli.Command {
 		vaultCommand(),
 		configCommand(),
 		explainCommand(),
+		submitCommand(),
+		runsCommand(),
 		pluginCommand(),
 		docCommand(),
 		completionCommand(),
@@ -80,10 +83,12 @@ func Main(args []string) int {
 	if command, ok := linkNames[filepath.Base(args[0])]; ok {
 		rest, app.Metadata = append([]string{command}, rest...), map[string]any{calledAsAnsible: true}
 	}
-	rest, err := normalize(app, rest)
-	if errors.Is(err, errVersion) {
+	rest, err := arguments.Normalize(app, rest)
+	if errors.Is(err, arguments.ErrVersion) {
 		err = printVersion(app.Writer, filepath.Base(args[0]))
-	} else if err == nil {
+	} else if err != nil {
+		err = usageError("%w", err)
+	} else {
 		err = app.RunContext(ctx, append([]string{"troupe"}, rest...))
 	}
 	var status exitStatus

@@ -26,7 +26,10 @@ import (
 // probe traps, and the entry counts as missing.
 //
 // No failure of the cache is an error. A nil *cache or *staging does nothing.
-type cache struct{ root, dir string }
+type cache struct {
+	root, dir string
+	readOnly  bool
+}
 
 const (
 	keptEntries = 64
@@ -34,11 +37,20 @@ const (
 )
 
 func (m *Module) openCache() *cache {
-	if m.config.CacheDir == "" {
+	if m.config.Trusted {
+		if shared := m.cacheIn(m.config.BuiltinCacheDir, true); shared.holds() {
+			return shared
+		}
+	}
+	return m.cacheIn(m.config.CacheDir, false)
+}
+
+func (m *Module) cacheIn(dir string, readOnly bool) *cache {
+	if dir == "" {
 		return nil
 	}
-	root, err := filepath.Abs(filepath.Join(m.config.CacheDir, "compiled"))
-	if err != nil || os.MkdirAll(root, 0o700) != nil {
+	root, err := filepath.Abs(filepath.Join(dir, "compiled"))
+	if err != nil || !readOnly && os.MkdirAll(root, 0o700) != nil {
 		return nil
 	}
 	if root, err = filepath.EvalSymlinks(root); err != nil || !isPrivateDir(root) {
@@ -48,7 +60,7 @@ func (m *Module) openCache() *cache {
 	if m.config.Trusted {
 		key += "-builtin"
 	}
-	return &cache{root, filepath.Join(root, key)}
+	return &cache{root, filepath.Join(root, key), readOnly}
 }
 
 // isPrivateDir reports whether no other user can change or replace the folder.
@@ -92,18 +104,23 @@ func (c *cache) load(ctx context.Context, limits Limits) *program {
 	if err == nil {
 		p, err = newProgram(ctx, r.skeleton, c.dir, r.state, limits)
 	}
-	if err != nil {
+	switch {
+	case c.readOnly:
+	case err != nil:
 		_ = os.RemoveAll(c.dir)
+	default:
+		_ = os.Chtimes(c.dir, time.Time{}, time.Now()) // for prune
+	}
+	if err != nil {
 		return nil
 	}
-	_ = os.Chtimes(c.dir, time.Time{}, time.Now()) // for prune
 	return p
 }
 
 // takeTurn waits for another process that is compiling the module, since that is quicker than
 // compiling beside it. One that has stalled is not waited for long.
 func (c *cache) takeTurn(ctx context.Context) (release func()) {
-	if c == nil {
+	if c == nil || c.readOnly {
 		return func() {}
 	}
 	lock, err := os.OpenFile(c.dir+".lock", os.O_RDWR|os.O_CREATE, 0o600)
@@ -129,7 +146,7 @@ type staging struct {
 }
 
 func (c *cache) stage() *staging {
-	if c == nil {
+	if c == nil || c.readOnly {
 		return nil
 	}
 	dir, err := os.MkdirTemp(c.root, "new-")

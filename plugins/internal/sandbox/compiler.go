@@ -31,14 +31,27 @@ type compileJob struct {
 	Memory int64
 }
 
+// compilers bounds the child processes, however many modules a project brings.
+var compilers = make(chan struct{}, 2)
+
 // compileApart is compileInto in a child process. A small module gets a little
 // more than a call does, and a large one what honest code of its size needs.
-func compileApart(ctx context.Context, command []string, wasm []byte, dir string, limits Limits) error {
+func compileApart(ctx context.Context, config *Config, wasm []byte, dir string) error {
 	const timePerByte, memoryPerByte = 3 * time.Microsecond, 32
+	select {
+	case compilers <- struct{}{}:
+		defer func() { <-compilers }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	command, limits := config.Compiler, config.Limits
 	job := compileJob{
 		Wasm: wasm, Dir: dir,
 		Time:   limits.Time + time.Duration(len(wasm))*timePerByte,
 		Memory: limits.Memory + 64<<20 + int64(len(wasm))*memoryPerByte,
+	}
+	if config.CompilerMemory > 0 {
+		job.Memory = min(job.Memory, config.CompilerMemory)
 	}
 	var input, output bytes.Buffer
 	if err := gob.NewEncoder(&input).Encode(job); err != nil {

@@ -75,7 +75,7 @@ func (m *Module) compile(ctx context.Context, staged *staging) (p *program, err 
 	apart := !m.config.Trusted && len(m.config.Compiler) > 0
 	build := func(dir string) error {
 		if apart {
-			return compileApart(ctx, m.config.Compiler, metered.Wasm, dir, m.config.Limits)
+			return compileApart(ctx, &m.config, metered.Wasm, dir)
 		}
 		return compileInto(ctx, metered.Wasm, dir)
 	}

@@ -29,11 +29,14 @@ type Config struct {
 	Digest string
 	Read   func() ([]byte, error)
 	// Trusted modules are compiled in this process, and cached as initialised.
-	Trusted   bool
-	Limits    Limits
-	CacheDir  string
-	Compiler  []string
-	Compiling func()
+	Trusted  bool
+	Limits   Limits
+	CacheDir string
+	// BuiltinCacheDir is never written to, and serves only trusted modules.
+	BuiltinCacheDir string
+	Compiler        []string
+	CompilerMemory  int64
+	Compiling       func()
 }
 
 // Handler answers a host call.

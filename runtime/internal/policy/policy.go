@@ -55,11 +55,17 @@ type Policy struct {
 	Limits struct {
 		Time           time.Duration
 		Memory, Output grant.Size
+		// These bound a tenant's runs together, and mean nothing to a single one.
+		ConcurrentRuns int `yaml:"concurrent_runs"`
+		QueuedRuns     int `yaml:"queued_runs"`
+		Storage        grant.Size
 	}
 
 	controller, hosts, keys grant.Set
 	// dirs are the playbooks' folders, and protected what no write reaches.
 	dirs, protected []string
+	// tenant says that the inventory is not the operator's.
+	tenant bool
 }
 
 // SSH says where a run may log in, and with what.
@@ -76,10 +82,14 @@ type SSH struct {
 // Parse reads a policy file.
 func Parse(data []byte) (*Policy, error) {
 	p := &Policy{}
-	err := grant.Decode(data, version, p)
-	if err != nil {
+	if err := grant.Decode(data, version, p); err != nil {
 		return nil, err
 	}
+	return p, p.prepare()
+}
+
+// prepare checks what was decoded, and turns its lists into grants.
+func (p *Policy) prepare() (err error) {
 	add := func(set *grant.Set, key string, capability plugins.Capability, scopes []string) {
 		for _, scope := range scopes {
 			g, invalid := grant.Parse(string(capability) + "=" + scope)
@@ -103,7 +113,7 @@ func Parse(data []byte) (*Policy, error) {
 	if p.Limits.Time < 0 {
 		err = errors.Join(err, errors.New("limits.time cannot be negative"))
 	}
-	return p, errors.Join(err, p.Plugins.Limits.Validate())
+	return errors.Join(err, p.Plugins.Limits.Validate())
 }
 
 // For returns the policy of a run whose playbooks are in dirs. No write reaches the protected paths.

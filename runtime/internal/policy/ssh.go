@@ -47,7 +47,7 @@ func (g *Gate) Admit(s target.Settings) (target.Settings, error) {
 	known := g.known[route(s.Login)]
 	s.AnyAddress, s.OperatorKeys = known && p.SSH.Inventory, known && p.SSH.OperatorKeys
 	if !s.AnyAddress && len(p.hosts) == 0 {
-		if known {
+		if known || p.tenant {
 			return s, forbid("SSH to %s", s.Host)
 		}
 		return s, forbid("SSH to %s: the operator's inventory has no host with this address, port, key file and SSH arguments", s.Host)

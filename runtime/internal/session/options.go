@@ -49,6 +49,9 @@ type Options struct {
 	// Protected are further files that no stranger's plugin may write to, and under a policy no plugin.
 	Protected []string
 
+	// Tenant, if not nil, says that these options are as untrusted as the project. It needs a Policy.
+	Tenant *Tenant
+
 	// Inert keeps the project's inventory scripts, lookups and plugins from running; see ErrNotRun.
 	Inert bool
 
@@ -71,6 +74,16 @@ type Options struct {
 	Events event.Sink
 	// Records, if not nil, gets each event in the shape of ansible-runner's.
 	Records func(report.Record)
+}
+
+// Tenant is what a server lends to a run.
+type Tenant struct {
+	// Project is the one folder that the policy's paths start at.
+	Project string
+	// Keys are private keys by name, offered to every host.
+	Keys map[string]string
+	// BuiltinCacheDir holds the compiled built-ins, and is only read.
+	BuiltinCacheDir string
 }
 
 // Adhoc is one task for the hosts of a pattern.

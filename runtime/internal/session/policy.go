@@ -22,6 +22,9 @@ import (
 
 // projectDirs are the folders of the playbooks.
 func (s *Session) projectDirs() []string {
+	if s.Tenant != nil {
+		return []string{s.Tenant.Project}
+	}
 	dirs := []string{s.projectDir()}
 	for _, book := range s.Playbooks {
 		dir, _ := filepath.Abs(filepath.Dir(book))
@@ -52,6 +55,9 @@ func (s *Session) confineFiles() {
 // namedByOperator returns the real paths of the command line's files. Those that lead out of the project
 // are left out, since its author could have made them links to anything.
 func (s *Session) namedByOperator() (named []string) {
+	if s.Tenant != nil {
+		return nil
+	}
 	paths := slices.Clone(s.PluginPath)
 	for _, source := range s.Config.Inventory {
 		if paths = append(paths, source); !strings.Contains(source, ",") {
@@ -90,6 +96,7 @@ func (s *Session) capPlugins(options *plugins.Options) {
 		return
 	}
 	options.Policy, options.Readable = s.Policy.Rule, s.operatorFiles.Check
+	options.CompilerMemory = int64(s.Policy.Limits.Memory)
 	options.Limits = func(manifest *plugins.Manifest, defaults plugins.Limits) plugins.Limits {
 		return s.Policy.CapLimits(s.lock.Limits(manifest, defaults), defaults)
 	}
@@ -107,6 +114,10 @@ func (s *Session) controller() filters.Controller {
 // each of its hosts, and holds the engine's connections to that.
 func (s *Session) gateTargets(ctx context.Context, run *engine.Options) {
 	if s.Policy == nil {
+		return
+	}
+	if s.Tenant != nil {
+		run.Admit = (&policy.Gate{Policy: s.Policy}).Admit
 		return
 	}
 	hosts := s.Vars.Inventory

@@ -18,6 +18,11 @@ func (s *Session) rejectedModules() ([]string, error) {
 	if path == "" {
 		path = defaultPluginFilters
 	}
+	if s.Tenant != nil && path == defaultPluginFilters {
+		return nil, nil
+	} else if err := s.Files.Check(path); s.Tenant != nil && err != nil {
+		return nil, err
+	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if path != defaultPluginFilters {
 			s.Warn(fmt.Errorf("the plugin filter file %s does not exist, so no module is rejected", path))

@@ -99,6 +99,9 @@ func (s *Session) Open(ctx context.Context) error {
 	if s.Policy != nil {
 		pool.Guard = s.Policy
 	}
+	if s.Tenant != nil {
+		pool.Keys = s.Tenant.Keys
+	}
 	run := engine.Options{
 		Config: s.Config, Jinja: s.Jinja, Emit: s.Emit, Secret: s.out.secrets.Add,
 		Check: s.Check, Step: s.Step, Live: s.Live, StartAtTask: s.StartAtTask,
@@ -138,6 +141,9 @@ func (s *Session) OpenPlugins() (err error) {
 	options := plugins.Options{
 		Builtins: builtin.Bundles(), Replacements: s.Replacements, CacheDir: plugins.DefaultCacheDir(), Compiler: s.Compiler,
 		Log: hostcall.ShowStderr,
+	}
+	if s.Tenant != nil {
+		options.BuiltinCacheDir = s.Tenant.BuiltinCacheDir
 	}
 	if terminal.Of(s.Stderr) != nil {
 		options.Compiling = func(module string) { s.out.note("troupe: compiling " + module + " for this machine, once") }

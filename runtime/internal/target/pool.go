@@ -19,6 +19,8 @@ type PoolOptions struct {
 	Prompt func(ctx context.Context, question string, secret bool) (string, error)
 	// Guard is nil without a policy.
 	Guard Guard
+	// Keys are private keys by name, which every login is offered as an agent's would be.
+	Keys map[string]string
 }
 
 // Pool holds the connections and shells of one run. It is safe for concurrent use.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net"
 	"os"
 	"slices"
@@ -122,6 +123,10 @@ func (a *authentication) canAsk() bool {
 // signers puts the keys that were named before the agent's, since sshd allows only a few tries.
 func (a *authentication) signers() ([]ssh.Signer, error) {
 	policy, held := a.route.auth, a.agentSigners()
+	given := a.dialer.pool.options.Keys
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		held = append(held, a.load(name, []byte(given[name]), nil, nil)...)
+	}
 	var own []ssh.Signer
 	if text := a.route.login.PrivateKey; text != "" {
 		own = a.load("ansible_private_key", []byte(text), nil, held)

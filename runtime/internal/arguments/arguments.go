@@ -1,6 +1,8 @@
-package cli
+// Package arguments reads a command line as Python's argparse does.
+package arguments
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,10 +10,10 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// normalize rewrites arguments as Python's argparse takes them into the one form that package cli
+// Normalize rewrites arguments as Python's argparse takes them into the one form that package cli
 // does. Flags may follow operands, short ones may be bundled, and long ones abbreviated.
-func normalize(app *cli.App, args []string) ([]string, error) {
-	p := argumentParser{command: &cli.Command{Name: app.Name, Subcommands: app.Commands, Flags: app.Flags}, rest: args}
+func Normalize(app *cli.App, args []string) ([]string, error) {
+	p := argumentParser{program: app.Name, command: &cli.Command{Name: app.Name, Subcommands: app.Commands, Flags: app.Flags}, rest: args}
 	for len(p.rest) > 0 {
 		arg := p.next()
 		var err error
@@ -38,6 +40,7 @@ func normalize(app *cli.App, args []string) ([]string, error) {
 }
 
 type argumentParser struct {
+	program                     string
 	command                     *cli.Command
 	rest, path, flags, operands []string
 }
@@ -49,8 +52,8 @@ func (p *argumentParser) next() string {
 }
 
 func (p *argumentParser) fault(format string, args ...any) error {
-	help := strings.Join(append([]string{"troupe"}, p.path...), " ")
-	return usageError(format+"\nhint: `%s --help` shows the usage", append(args, help)...)
+	help := strings.Join(append([]string{p.program}, p.path...), " ")
+	return fmt.Errorf(format+"\nhint: `%s --help` shows the usage", append(args, help)...)
 }
 
 func (p *argumentParser) descend(name string) error {
@@ -118,7 +121,7 @@ func (p *argumentParser) add(flag cli.Flag, given string, hasValue bool) error {
 	name := flag.Names()[0]
 	if !takesValue(flag) {
 		if p.flags = append(p.flags, "--"+name); name == "version" {
-			return errVersion
+			return ErrVersion
 		}
 		return nil
 	}

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/troupe/troupe/runtime/internal/playbook"
+	"github.com/troupe/troupe/runtime/internal/project"
+	"github.com/troupe/troupe/runtime/internal/realpath"
+	"github.com/troupe/troupe/runtime/internal/remote"
+)
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// projectTop takes the working directory only if that looks like a project: it could be a home folder.
+func projectTop(c *cli.Context) string {
+	dir := filepath.Dir(c.Args().First())
+	switch {
+	case c.IsSet("project"):
+		return c.String("project")
+	case realpath.Within(realpath.Of(dir), realpath.Of(".")) && slices.ContainsFunc([]string{"ansible.cfg", "troupe.lock", "roles", ".git"}, exists):
+		return "."
+	}
+	return dir
+}
+
+// packProject returns the archive, and puts into the request what each named file is called there.
+func packProject(c *cli.Context, request *remote.Request) ([]byte, error) {
+	top := projectTop(c)
+	for _, book := range c.Args().Slice() {
+		if !exists(book) {
+			return nil, fmt.Errorf("the playbook: %s could not be found", book)
+		}
+		if !realpath.Within(realpath.Of(filepath.Dir(book)), realpath.Of(top)) {
+			return nil, usageError("the playbook %s is outside the project %s\nhint: --project names the folder to upload", book, absolute(top))
+		}
+	}
+	packer, err := project.NewPacker(top)
+	if err == nil {
+		err = includeNamed(c, packer, request)
+	}
+	var archive []byte
+	if err == nil {
+		archive, err = packer.Close()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot upload %s: %w\nhint: what a .gitignore lists is left out", absolute(top), err)
+	}
+	return archive, nil
+}
+
+func includeNamed(c *cli.Context, packer *project.Packer, request *remote.Request) (failure error) {
+	include := func(path string) string {
+		name, err := packer.Include(playbook.ExpandHome(path))
+		failure = errors.Join(failure, err)
+		return name
+	}
+	includeAt := func(argument string) string {
+		if file, named := strings.CutPrefix(argument, "@"); named {
+			return "@" + include(file)
+		}
+		return argument
+	}
+	includeInventory := func(source string) string {
+		if source = playbook.ExpandHome(source); strings.Contains(source, ",") && !exists(source) {
+			return source
+		}
+		for _, beside := range []string{"group_vars", "host_vars"} {
+			if info, err := os.Stat(source); err == nil && !info.IsDir() && exists(filepath.Join(filepath.Dir(source), beside)) {
+				include(filepath.Join(filepath.Dir(source), beside))
+			}
+		}
+		return include(source)
+	}
+	each := func(arguments []string, rename func(string) string) (names []string) {
+		for _, argument := range arguments {
+			names = append(names, rename(argument))
+		}
+		return names
+	}
+	request.Playbooks = each(c.Args().Slice(), include)
+	request.Inventory = each(c.StringSlice("inventory"), includeInventory)
+	request.ExtraVars = each(c.StringSlice("extra-vars"), includeAt)
+	request.Limit = strings.Join(each(strings.Split(request.Limit, ","), includeAt), ",")
+	request.PluginPath = each(c.StringSlice("plugin-path"), include)
+	for _, dirs := range c.StringSlice("module-path") {
+		request.ModulePath = append(each(filepath.SplitList(dirs), include), request.ModulePath...)
+	}
+	if named := os.Getenv("ANSIBLE_CONFIG"); exists(filepath.Join(named, "ansible.cfg")) {
+		request.Config = include(filepath.Join(named, "ansible.cfg"))
+	} else if info, err := os.Stat(named); err == nil && !info.IsDir() {
+		request.Config = include(named)
+	}
+	return failure
+}

@@ -1,0 +1,75 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/troupe/troupe/runtime/internal/grant"
+)
+
+// MaxTenantTime is the longest that a tenant's run can be allowed.
+const MaxTenantTime = 7 * 24 * time.Hour
+
+// ParseTenant reads the policy of a server's tenant, or returns the default one for no data. It allows
+// no more of the server than Sandbox does of a controller, and the inventory is no reason to trust a host.
+func ParseTenant(data []byte) (*Policy, error) {
+	if len(data) == 0 {
+		data = []byte("version: 1")
+	}
+	p := &Policy{tenant: true}
+	var given struct {
+		SSH     yaml.Node
+		Plugins struct{ Grants yaml.Node }
+		Limits  map[string]any
+	}
+	if err := grant.Decode(data, version, p); err != nil {
+		return nil, err
+	}
+	sandbox, err := Parse([]byte(Sandbox))
+	err = errors.Join(err, yaml.Unmarshal(data, &given))
+	if err = errors.Join(err, p.checkForTenant(given.Limits)); err != nil {
+		return nil, err
+	}
+	if given.SSH.IsZero() || p.SSH.Inventory {
+		p.SSH.Hosts = append(p.SSH.Hosts, "*")
+	}
+	if given.Plugins.Grants.IsZero() {
+		p.Plugins.Grants = sandbox.Plugins.Grants
+	}
+	p.SSH.Inventory, p.SSH.OperatorKeys, p.Files.Read = false, false, sandbox.Files.Read
+	l := &p.Limits
+	l.Time, l.Memory, l.Output = cmp.Or(l.Time, sandbox.Limits.Time), cmp.Or(l.Memory, 1<<30), cmp.Or(l.Output, 64<<20)
+	l.ConcurrentRuns, l.QueuedRuns, l.Storage = cmp.Or(l.ConcurrentRuns, 4), cmp.Or(l.QueuedRuns, 100), cmp.Or(l.Storage, 1<<30)
+	return p, p.prepare()
+}
+
+func (p *Policy) checkForTenant(limits map[string]any) (err error) {
+	refuse := func(key string, given bool) {
+		if given {
+			err = errors.Join(err, fmt.Errorf("%s: a tenant gets none of the server's files, programs, environment or keys", key))
+		}
+	}
+	refuse("files.read", slices.ContainsFunc(p.Files.Read, func(path string) bool { return path != "." }))
+	refuse("files.write", len(p.Files.Write) > 0)
+	refuse("programs", len(p.Programs) > 0)
+	refuse("environment", len(p.Environment) > 0)
+	refuse("ssh.keys", len(p.SSH.Keys) > 0)
+	refuse("ssh.forward_agent", p.SSH.ForwardAgent)
+	positive := func(key string, n int64) {
+		if _, given := limits[key]; given && n <= 0 {
+			err = errors.Join(err, fmt.Errorf("limits.%s must be above zero", key))
+		}
+	}
+	positive("time", int64(p.Limits.Time))
+	positive("concurrent_runs", int64(p.Limits.ConcurrentRuns))
+	positive("queued_runs", int64(p.Limits.QueuedRuns))
+	if p.Limits.Time > MaxTenantTime {
+		err = errors.Join(err, fmt.Errorf("limits.time can be at most %.0fh", MaxTenantTime.Hours()))
+	}
+	return err
+}

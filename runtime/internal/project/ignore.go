@@ -1,0 +1,90 @@
+package project
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// An ignoreRule is a line of a .gitignore in dir. go-git's matcher is no help here: it lets "!roles/"
+// bring back every ignored file below that folder.
+type ignoreRule struct {
+	dir, pattern       string
+	keeps, foldersOnly bool
+}
+
+type ignoreRules []ignoreRule
+
+// reading returns the rules with those of a file, which need not exist, that apply below dir.
+func (rules ignoreRules) reading(file, dir string) (ignoreRules, error) {
+	text, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return rules, nil
+	}
+	rules = slices.Clip(rules)
+	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+		line = strings.TrimRight(line, "\r\n")
+		for strings.HasSuffix(line, " ") && !strings.HasSuffix(line, `\ `) {
+			line = line[:len(line)-1]
+		}
+		if line != "" && line[0] != '#' {
+			rules = append(rules, parseIgnoreRule(line, dir))
+		}
+	}
+	return rules, err
+}
+
+// Braces mean nothing to git.
+var plainBraces = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
+
+func parseIgnoreRule(line, dir string) ignoreRule {
+	rule := ignoreRule{dir: strings.TrimSuffix(dir, "/") + "/"}
+	line, rule.keeps = strings.CutPrefix(line, "!")
+	line, rule.foldersOnly = strings.CutSuffix(line, "/")
+	if !strings.Contains(line, "/") {
+		line = "**/" + line
+	}
+	if strings.HasSuffix(line, "/**") { // What is inside, and not the folder itself.
+		line += "/*"
+	}
+	rule.pattern = plainBraces.Replace(strings.TrimPrefix(line, "/"))
+	return rule
+}
+
+// ignore goes by the last rule that matches. The folders above the path must have been kept.
+func (rules ignoreRules) ignore(path string, folder bool) bool {
+	for _, rule := range slices.Backward(rules) {
+		if below, ok := strings.CutPrefix(path, rule.dir); ok && (folder || !rule.foldersOnly) {
+			if matches, _ := doublestar.Match(rule.pattern, below); matches {
+				return !rule.keeps
+			}
+		}
+	}
+	return false
+}
+
+// inheritedRules returns what the folders above dir say, up to the top of its repository if it has one.
+func inheritedRules(dir string) (rules ignoreRules, err error) {
+	var above []string
+	for at := dir; ; at = filepath.Dir(at) {
+		if at != dir {
+			above = append(above, at)
+		}
+		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+			rules, err = rules.reading(filepath.Join(at, ".git/info/exclude"), at)
+			for i := len(above) - 1; i >= 0 && err == nil; i-- {
+				rules, err = rules.reading(filepath.Join(above[i], ".gitignore"), above[i])
+			}
+			return rules, err
+		}
+		if at == filepath.Dir(at) {
+			return nil, nil
+		}
+	}
+}

@@ -1,0 +1,188 @@
+package api
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/troupe/troupe/runtime/internal/project"
+	"github.com/troupe/troupe/runtime/internal/remote"
+	"github.com/troupe/troupe/runtime/service/internal/store"
+)
+
+const (
+	uploadTime = 5 * time.Minute
+	maxRequest = 1 << 20
+	// maxBody leaves room for the form's own lines.
+	maxBody      = project.MaxPacked + maxRequest + 64<<10
+	maxPlaybooks = 100
+)
+
+var idempotencyKey = regexp.MustCompile(`^[ -~]{0,200}$`)
+
+func (s *Server) submit(c *call) error {
+	given := store.Submission{TenantID: c.tenant.ID, Key: c.Header.Get("Idempotency-Key")}
+	switch {
+	case s.Draining.Err() != nil:
+		return refusal(http.StatusServiceUnavailable, "draining", "the server is shutting down")
+	case !idempotencyKey.MatchString(given.Key):
+		return invalid("an Idempotency-Key has at most 200 printable ASCII characters")
+	case c.ContentLength > maxBody:
+		return uploadFailure(project.ErrPackedSize)
+	}
+	release, err := occupy(c.Context(), c.caller.uploads, "uploads")
+	if err != nil {
+		return err
+	}
+	defer release()
+	spool, err := s.Scratch.NewFile()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = spool.Close() }()
+	if err := readForm(c, &given, spool); err != nil {
+		return uploadFailure(err)
+	}
+	if err := s.checkRequest(c, &given.Request); err != nil {
+		return err
+	}
+	run, created, err := s.Store.Submit(c.Context(), given)
+	if err != nil {
+		return err
+	}
+	c.w.Header().Set("Location", "/v1/runs/"+run.ID)
+	if !created {
+		return c.answer(http.StatusOK, run.Run)
+	}
+	s.Log.Info("run accepted", "run", run.ID, "tenant", c.tenant.Name, "bytes", given.Project.Size())
+	return c.answer(http.StatusCreated, run.Run)
+}
+
+// uploadFailure blames the tenant for all but the server's own files.
+func uploadFailure(err error) error {
+	_, overflowed := errors.AsType[*http.MaxBytesError](err)
+	_, ours := errors.AsType[*fs.PathError](err)
+	_, refused := errors.AsType[*remote.Refusal](err)
+	switch {
+	case ours || refused:
+		return err
+	case overflowed:
+		return uploadFailure(project.ErrPackedSize)
+	case errors.Is(err, project.ErrTooLarge):
+		return refusal(http.StatusRequestEntityTooLarge, "too_large", "%v", err)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return refusal(http.StatusRequestTimeout, "too_slow", "an upload may take %v, and be silent for %v", uploadTime, requestTime)
+	}
+	return invalid("%.2000v", err)
+}
+
+func readForm(c *call, given *store.Submission, spool *os.File) error {
+	c.Body = http.MaxBytesReader(c.w, livelyBody{c.Body, c}, maxBody)
+	form, err := c.MultipartReader()
+	if err != nil {
+		return errors.New("the body must be multipart/form-data, with the parts request and project")
+	}
+	for wanted := []string{"request", "project"}; len(wanted) > 0; {
+		part, err := form.NextPart()
+		if errors.Is(err, io.EOF) {
+			return errors.New("the form has no part " + wanted[0])
+		} else if err != nil {
+			return err
+		}
+		at := slices.Index(wanted, part.FormName())
+		switch {
+		case at < 0:
+			return errors.New("the form has one part request, one part project, and no other")
+		case part.FormName() == "request":
+			err = readRequest(part, &given.Request)
+		default:
+			given.Project, err = readProject(part, spool, c.caller)
+		}
+		if wanted = slices.Delete(wanted, at, at+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// livelyBody gives up on a sender that has fallen silent.
+type livelyBody struct {
+	io.ReadCloser
+	c *call
+}
+
+func (b livelyBody) Read(data []byte) (int, error) {
+	deadline, _ := b.c.Context().Deadline()
+	_ = http.NewResponseController(b.c.w).SetReadDeadline(time.Now().Add(min(time.Until(deadline), requestTime)))
+	return b.ReadCloser.Read(data)
+}
+
+func readRequest(part io.Reader, request *remote.Request) error {
+	text := &io.LimitedReader{R: part, N: maxRequest}
+	decoder := json.NewDecoder(text)
+	// A misspelt "check" must not turn a dry run into a real one.
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(request)
+	switch {
+	case text.N == 0:
+		return refusal(http.StatusRequestEntityTooLarge, "too_large", "the part request is larger than %d MiB", maxRequest>>20)
+	case err != nil:
+		return invalid("the part request: %.500v", err)
+	case decoder.More():
+		return invalid("the part request holds more than one JSON value")
+	}
+	return nil
+}
+
+// readProject checks the archive as it arrives, so that a bad one is refused at its first fault.
+func readProject(part io.Reader, spool *os.File, by *caller) (*io.SectionReader, error) {
+	packed := &io.LimitedReader{R: part, N: project.MaxPacked + 1}
+	expanded, err := project.Check(io.TeeReader(packed, spool))
+	size := project.MaxPacked + 1 - packed.N
+	if by.charge(size + expanded); size > project.MaxPacked {
+		return nil, project.ErrPackedSize
+	}
+	return io.NewSectionReader(spool, 0, size), err
+}
+
+// checkRequest refuses what would be used without the policy's say. All else is the run's to check.
+func (s *Server) checkRequest(c *call, r *remote.Request) error {
+	if len(r.Playbooks) == 0 || len(r.Playbooks) > maxPlaybooks {
+		return invalid("playbooks must hold 1 to %d paths", maxPlaybooks)
+	}
+	paths := slices.Concat(r.Playbooks, r.ModulePath, r.PluginPath)
+	if r.Config != "" {
+		paths = append(paths, r.Config)
+	}
+	for _, path := range paths {
+		if !filepath.IsLocal(path) || slices.Contains(strings.Split(path, "/"), "..") || len(path) > 1024 {
+			return invalid("%.100q is not a path in the project", path)
+		}
+	}
+	for name := range r.Settings {
+		if !strings.HasPrefix(name, "ANSIBLE_") {
+			return invalid("the setting %.100q does not start with ANSIBLE_", name)
+		}
+	}
+	if min(r.Forks, r.Timeout, r.Verbosity) < 0 {
+		return invalid("forks, timeout and verbosity cannot be negative")
+	}
+	if len(r.StoredKeys) == 0 {
+		return nil
+	}
+	secrets, err := s.Store.Secrets(c.Context(), c.tenant.ID)
+	for _, name := range r.StoredKeys {
+		if err == nil && !slices.ContainsFunc(secrets, func(s store.Secret) bool { return s.Kind == store.SSHKeys && s.Name == name }) {
+			return invalid("no SSH key is stored as %.100q", name)
+		}
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+package child
+
+import (
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	llsyscall "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
+
+	"github.com/troupe/troupe/runtime/internal/project"
+)
+
+// Self returns the path of this program. It stays the same program when an upgrade replaces the file.
+func Self() (string, error) { return "/proc/self/exe", nil }
+
+// Landlock returns the version of the kernel's Landlock, or 0 if it has none.
+func Landlock() int {
+	version, _ := llsyscall.LandlockGetABIVersion()
+	return max(version, 0)
+}
+
+// systemFiles are for names, certificates, time zones and the account's name.
+var systemFiles = []string{
+	"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/passwd", "/etc/localtime",
+	"/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem", "/etc/ssl/certs/ca-certificates.crt",
+}
+
+// ownProcess stays open, or the kernel could forget the folder that a rule is bound to.
+var ownProcess *os.File
+
+// confine is the second wall, for code that has got past the policy. No file grows past maxFile.
+func confine(job *Job, maxFile int64) (err error) {
+	beNice()
+	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0) // Some containers forbid it.
+	size := uint64(max(maxFile, project.MaxUnpacked))
+	if err := errors.Join(unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}), lowerLimit(unix.RLIMIT_FSIZE, size)); err != nil {
+		return err
+	}
+	if ownProcess, err = os.Open("/proc/self"); err != nil {
+		return err
+	}
+	const (
+		read  = landlock.AccessFSSet(llsyscall.AccessFSReadFile | llsyscall.AccessFSReadDir)
+		write = llsyscall.AccessFSWriteFile | llsyscall.AccessFSTruncate | llsyscall.AccessFSRemoveDir | llsyscall.AccessFSRemoveFile |
+			llsyscall.AccessFSMakeDir | llsyscall.AccessFSMakeReg | llsyscall.AccessFSMakeSym
+	)
+	own := landlock.PathAccess(read|write, string(job.Dir))
+	if Landlock() > 1 { // Asking an older kernel for it would turn all the rules off.
+		own = own.WithRefer()
+	}
+	rules := []landlock.Rule{
+		own, landlock.PathAccess(read, job.Cache, "/proc/self", "/usr/share/zoneinfo").IgnoreIfMissing(),
+		landlock.PathAccess(llsyscall.AccessFSReadFile, systemFiles...).IgnoreIfMissing(),
+		landlock.ROFiles(programFiles()...).IgnoreIfMissing(), landlock.RWFiles(os.DevNull),
+	}
+	config := landlock.V9
+	config.HandledAccessNet = llsyscall.AccessNetBindTCP
+	if len(job.ClosedPorts) > 0 { // Landlock can only list what is open.
+		config.HandledAccessNet |= llsyscall.AccessNetConnectTCP
+		for port := uint16(math.MaxUint16); port > 0; port-- {
+			if !slices.Contains(job.ClosedPorts, port) {
+				rules = append(rules, landlock.ConnectTCP(port))
+			}
+		}
+	}
+	return config.BestEffort().Restrict(rules...)
+}
+
+func lowerLimit(resource int, to uint64) error {
+	var limit unix.Rlimit
+	if err := unix.Getrlimit(resource, &limit); err != nil {
+		return err
+	}
+	return unix.Setrlimit(resource, &unix.Rlimit{Cur: min(limit.Cur, to), Max: min(limit.Max, to)})
+}
+
+// programFiles returns what it takes to start this program again, as the compiler of plugins.
+func programFiles() []string {
+	files := []string{"/proc/self/exe", "/etc/ld.so.cache"}
+	mappings, _ := os.ReadFile("/proc/self/maps")
+	for line := range strings.Lines(string(mappings)) {
+		if at := strings.IndexByte(line, '/'); at >= 0 && strings.Contains(filepath.Base(line[at:]), ".so") {
+			files = append(files, strings.TrimSpace(line[at:]))
+		}
+	}
+	return slices.Compact(files)
+}
+
+// beNice lets the server go before the runs. Linux has a priority for each thread, which new ones inherit.
+func beNice() {
+	threads, _ := os.ReadDir("/proc/self/task")
+	for _, thread := range threads {
+		if id, err := strconv.Atoi(thread.Name()); err == nil {
+			_ = unix.Setpriority(unix.PRIO_PROCESS, id, 5)
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package child
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/troupe/troupe/runtime/internal/remote"
+	"github.com/troupe/troupe/runtime/internal/report"
+)
+
+// output writes lines of a type, a space and JSON.
+type output struct {
+	mu sync.Mutex
+	to io.Writer
+}
+
+func (o *output) line(kind string, data []byte) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	_, err := fmt.Fprintf(o.to, "%s %s\n", kind, data)
+	return err
+}
+
+func (o *output) value(kind string, v any) error {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	return o.line(kind, data)
+}
+
+// record leaves the large fields out of an event that is too large, and marks it as truncated.
+func (o *output) record(r report.Record) {
+	// An error means that the worker is gone, and then stdin has ended too.
+	if len(r.JSON) <= remote.MaxEntry {
+		_ = o.line(remote.RunnerEvent, r.JSON)
+		return
+	}
+	var event, data map[string]json.RawMessage
+	_ = json.Unmarshal(r.JSON, &event)
+	_ = json.Unmarshal(event["event_data"], &data)
+	for _, fields := range []map[string]json.RawMessage{data, event} {
+		for name, text := range fields {
+			if len(text) > remote.MaxEntry/256 {
+				delete(fields, name)
+			}
+		}
+	}
+	event["event_data"], _ = json.Marshal(data)
+	event["truncated"] = json.RawMessage("true")
+	_ = o.value(remote.RunnerEvent, event)
+}
+
+func (o *output) stream(kind string) io.Writer { return stream{o, kind} }
+
+type stream struct {
+	out  *output
+	kind string
+}
+
+func (s stream) Write(text []byte) (int, error) {
+	const piece = 64 << 10
+	for rest := text; len(rest) > 0; {
+		size := min(len(rest), piece)
+		for size < len(rest) && size > piece-utf8.UTFMax && !utf8.RuneStart(rest[size]) {
+			size--
+		}
+		if err := s.out.value(s.kind, string(rest[:size])); err != nil {
+			return len(text) - len(rest), err
+		}
+		rest = rest[size:]
+	}
+	return len(text), nil
+}

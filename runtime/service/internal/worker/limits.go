@@ -1,0 +1,64 @@
+package worker
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/troupe/troupe/runtime/internal/grant"
+	"github.com/troupe/troupe/runtime/internal/policy"
+	"github.com/troupe/troupe/runtime/internal/remote"
+	"github.com/troupe/troupe/runtime/internal/session"
+	"github.com/troupe/troupe/runtime/service/internal/store"
+)
+
+// limits are a policy's, as the worker holds a child to them.
+type limits struct {
+	time   time.Duration
+	memory grant.Size
+	// storage is what the tenant has left, and output the part of that which the log may take.
+	storage, output int64
+	overOutput      store.Ending
+}
+
+func over(kind string, limit fmt.Stringer) store.Ending {
+	return store.Ending{State: remote.Failed, Status: session.StatusGeneral, Reason: fmt.Sprintf("it was stopped at its policy's %s limit of %v", kind, limit)}
+}
+
+func limitsOf(rules *policy.Policy, stored int64) limits {
+	given := rules.Limits
+	l := limits{time: given.Time, memory: given.Memory, storage: int64(given.Storage) - stored}
+	if l.output, l.overOutput = int64(given.Output), over("output", given.Output); l.storage < l.output {
+		l.output, l.overOutput = l.storage, over("storage", given.Storage)
+	}
+	return l
+}
+
+// enforce stops a child that has not kept to its time and memory by itself, as a sound one does a little sooner.
+func (p *process) enforce(ended <-chan struct{}) {
+	overtime, sample := time.NewTimer(p.limits.time+time.Second), time.NewTicker(50*time.Millisecond)
+	defer overtime.Stop()
+	defer sample.Stop()
+	for {
+		select {
+		case <-ended:
+			return
+		case <-overtime.C:
+			p.stop(over("time", p.limits.time))
+		case <-sample.C:
+			if residentMemory(p.command.Process.Pid) > p.limits.memory+p.limits.memory/4 {
+				p.stop(over("memory", p.limits.memory))
+				p.kill()
+			}
+		}
+	}
+}
+
+// residentMemory is 0 where there is no /proc.
+func residentMemory(pid int) grant.Size {
+	var size, resident int64
+	text, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/statm")
+	_, _ = fmt.Sscan(string(text), &size, &resident)
+	return grant.Size(resident * int64(os.Getpagesize()))
+}

@@ -1,0 +1,159 @@
+package worker
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/troupe/troupe/runtime/internal/remote"
+	"github.com/troupe/troupe/runtime/service/internal/child"
+	"github.com/troupe/troupe/runtime/service/internal/store"
+)
+
+// A process is a child, which is trusted with nothing: not with its limits, nor with what it writes.
+type process struct {
+	command    *exec.Cmd
+	input      *os.File
+	complaints headBuffer
+	limits     limits
+	// entries is closed when the child's output has ended. exit and written are then final.
+	entries chan remote.Entry
+	exit    *child.Exit
+	written int64
+
+	mu sync.Mutex
+	// verdict is why the worker stopped the child, and reaped says that its id may be another's.
+	verdict *store.Ending
+	reaped  bool
+}
+
+// ownCommand runs this program in a session of its own, where a terminal's Ctrl-C does not reach.
+func ownCommand(args ...string) (*exec.Cmd, error) {
+	self, err := child.Self()
+	return &exec.Cmd{Path: self, Args: append([]string{"troupe-server"}, args...), SysProcAttr: &syscall.SysProcAttr{Setsid: true}}, err
+}
+
+func start(job *child.Job, limits limits) (*process, error) {
+	command, err := ownCommand(child.RunCommand)
+	if err != nil {
+		return nil, err
+	}
+	stdin, input, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = stdin.Close() }()
+	p := &process{command: command, input: input, limits: limits, entries: make(chan remote.Entry, 16)}
+	command.Dir, command.Env, command.Stdin, command.Stderr, command.WaitDelay = string(job.Dir), job.Dir.Environment(), stdin, &p.complaints, time.Second
+	output, err := command.StdoutPipe()
+	if err == nil {
+		err = command.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, input.Close())
+	}
+	ended := make(chan struct{})
+	go p.enforce(ended)
+	go func() {
+		defer close(ended)
+		p.read(output)
+	}()
+	p.tell(job, 10*time.Second)
+	return p, nil
+}
+
+// tell has no error to give: a child that does not hear it stops, and wait says so.
+func (p *process) tell(message any, patience time.Duration) {
+	_ = p.input.SetWriteDeadline(time.Now().Add(patience))
+	_ = json.NewEncoder(p.input).Encode(message)
+}
+
+func (p *process) extend(lease child.Lease) { p.tell(lease, gathering) }
+
+// stop asks the child to stop, and kills it if it does not. The first reason counts.
+func (p *process) stop(why store.Ending) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.verdict == nil {
+		p.verdict = &why
+		_ = p.input.Close()
+		time.AfterFunc(child.StopTime+time.Second, p.kill)
+	}
+}
+
+func (p *process) kill() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.reaped {
+		_ = syscall.Kill(-p.command.Process.Pid, syscall.SIGKILL)
+	}
+}
+
+func (p *process) read(output io.Reader) {
+	defer close(p.entries)
+	lines := bufio.NewScanner(output)
+	lines.Buffer(nil, remote.MaxEntry+64)
+	for lines.Scan() {
+		kind, data, _ := bytes.Cut(lines.Bytes(), []byte(" "))
+		var clean bytes.Buffer
+		if json.Compact(&clean, data) != nil {
+			return
+		}
+		switch string(kind) {
+		case remote.RunnerEvent, remote.Stdout, remote.Stderr:
+			if p.written += int64(len(lines.Bytes())); p.written > p.limits.output {
+				p.stop(p.limits.overOutput)
+			} else {
+				p.entries <- remote.Entry{Type: string(kind), Data: clean.Bytes()}
+			}
+		case child.ExitType:
+			_ = json.Unmarshal(data, &p.exit)
+			return
+		default:
+			return
+		}
+	}
+}
+
+// wait is called once entries is closed. It returns how the run ended, and how many bytes it may still store.
+func (p *process) wait() (_ store.Ending, room int64, fault error) {
+	p.kill()
+	p.mu.Lock()
+	p.reaped = true
+	verdict := p.verdict
+	p.mu.Unlock()
+	err := p.command.Wait()
+	_ = p.input.Close()
+	switch room = p.limits.storage - p.written; {
+	case p.written > p.limits.output:
+		return p.limits.overOutput, room, nil
+	case p.exit != nil && p.exit.Status == 0: // It had done all, whoever wanted it stopped.
+		return store.Ending{State: remote.Succeeded}, room, nil
+	case p.exit != nil && !p.exit.Stopped:
+		return store.Ending{State: remote.Failed, Status: min(max(p.exit.Status, 1), 255)}, room, nil
+	case verdict != nil:
+		return *verdict, room, nil
+	case p.exit != nil || p.command.ProcessState.ExitCode() == store.StatusStopped:
+		return leaseLost, room, nil
+	case p.complaints.kept.Len() == 0:
+		return store.Ending{State: remote.Interrupted, Status: store.StatusStopped, Reason: "its process was killed"}, room, nil
+	}
+	return broken, room, fmt.Errorf("%w: %s", err, p.complaints.kept.Bytes())
+}
+
+// headBuffer keeps the start of what it is given.
+type headBuffer struct{ kept bytes.Buffer }
+
+func (b *headBuffer) Write(data []byte) (int, error) {
+	const room = 2 << 10
+	b.kept.Write(data[:min(len(data), room-b.kept.Len())])
+	return len(data), nil
+}

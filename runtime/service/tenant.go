@@ -1,0 +1,101 @@
+package service
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/troupe/troupe/runtime/internal/policy"
+	"github.com/troupe/troupe/runtime/service/internal/store"
+)
+
+func tenantCommand() *cli.Command {
+	return &cli.Command{
+		Name: "tenant", Usage: "manage tenants; no server needs to run",
+		Subcommands: []*cli.Command{
+			tenantVerb("add", "NAME", "add a tenant, and print its token", addTenant),
+			tenantVerb("list", "", "show the tenants", listTenants),
+			tenantVerb("rotate", "NAME", "replace a tenant's token, and print the new one", rotateToken),
+			tenantVerb("remove", "NAME", "stop a tenant's runs, and delete all that it has", func(c *cli.Context, db *store.Store) error {
+				return db.RemoveTenant(c.Context, c.Args().First())
+			}),
+			tenantVerb("policy", "NAME FILE", "replace a tenant's policy", setPolicy),
+		},
+	}
+}
+
+func tenantVerb(verb, operands, usage string, act func(*cli.Context, *store.Store) error) *cli.Command {
+	return &cli.Command{
+		Name: verb, Usage: usage, ArgsUsage: operands, Flags: databaseFlags(),
+		Action: func(c *cli.Context) error {
+			if c.NArg() != len(strings.Fields(operands)) {
+				return misuse("usage: %s", strings.TrimSpace("troupe-server tenant "+verb+" "+operands))
+			}
+			if err := store.CheckName(c.Args().First()); err != nil && operands != "" {
+				return err
+			}
+			db, err := openStore(c, verb == "add")
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			if err = act(c, db); errors.Is(err, store.ErrNotFound) {
+				return fmt.Errorf("there is no tenant %s", c.Args().First())
+			}
+			return err
+		},
+	}
+}
+
+func addTenant(c *cli.Context, db *store.Store) error {
+	token, err := db.AddTenant(c.Context, c.Args().First())
+	if err == nil {
+		_, err = fmt.Println(token)
+	}
+	return err
+}
+
+func rotateToken(c *cli.Context, db *store.Store) error {
+	token, err := db.RotateToken(c.Context, c.Args().First())
+	if err == nil {
+		_, err = fmt.Println(token)
+	}
+	return err
+}
+
+func listTenants(c *cli.Context, db *store.Store) error {
+	tenants, err := db.Tenants(c.Context)
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "NAME\tCREATED\tPOLICY\tRUNS\tSTORED")
+	for _, t := range tenants {
+		rules := "own"
+		if len(t.Policy) == 0 {
+			rules = "default"
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%.1fMiB\n", t.Name, t.Created.Format(time.RFC3339), rules, t.Runs, float64(t.Stored)/(1<<20))
+	}
+	return table.Flush()
+}
+
+func setPolicy(c *cli.Context, db *store.Store) error {
+	file := c.Args().Get(1)
+	text, err := os.ReadFile(file)
+	if err == nil && len(text) == 0 {
+		err = errors.New(`it is empty; the line "version: 1" alone is the default policy`)
+	}
+	if err == nil {
+		_, err = policy.ParseTenant(text)
+	}
+	if err != nil {
+		return fmt.Errorf("the policy %s: %w", file, err)
+	}
+	return db.SetPolicy(c.Context, c.Args().First(), text)
+}
