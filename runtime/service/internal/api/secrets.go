@@ -32,7 +32,10 @@ var secretChecks = map[string]func(value []byte) error{
 	},
 	store.KnownHosts: func(value []byte) error {
 		for i, line := range bytes.Split(value, []byte("\n")) {
-			if _, _, _, _, _, err := ssh.ParseKnownHosts(line); err != nil && !errors.Is(err, io.EOF) {
+			if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {
+				continue
+			}
+			if _, _, _, _, _, err := ssh.ParseKnownHosts(line); err != nil {
 				return fmt.Errorf("line %d is not a line of a known_hosts file", i+1)
 			}
 		}

@@ -1,0 +1,62 @@
+//go:build integration
+
+package service
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/troupe/troupe/runtime/internal/remote"
+)
+
+func TestATenantsOwnPluginOverSSH(t *testing.T) {
+	onEach(t, func(c *cluster) {
+		const testhost = "../../testdata/testhost"
+		port := c.freePort()
+		name := "server-" + strconv.Itoa(os.Getpid()) + "-" + port
+		c.Cleanup(func() { c.output(exec.Command(testhost, "down", name)) })
+		folder := filepath.Dir(c.output(exec.Command(testhost, "up", name, port)))
+		key, knownHosts := filepath.Join(folder, "../../key"), folder+"/known_hosts"
+		onHost := func(command string) string {
+			return c.output(exec.Command("ssh", "-F", "none", "-i", key, "-p", port, "-o", "UserKnownHostsFile="+knownHosts, "root@127.0.0.1", command))
+		}
+		dir := c.files("hosts", "web ansible_host=127.0.0.1 ansible_user=deploy ansible_port="+port,
+			"plugins/suite.wasm", string(c.unzipped("../../testdata/modules/abi1/go.wasm.zst")), "motd.j2", "{{ ansible_facts.system }}",
+			"site.yml", "- {hosts: web, become: true, tasks: [template: {src: motd.j2, dest: /etc/motd}, store: {path: /etc/stored, text: mine}]}",
+			"slow.yml", "- {hosts: web, gather_facts: false, tasks: [command: sleep 617]}")
+		alice, bob := c.addTenant("alice"), c.addTenant("bob")
+		c.expect(alice.troupe(dir, "plugin", "add", "plugins/suite.wasm", "--grant", "all"), 0)
+		site := func(t *tenant, flags ...string) *program {
+			return t.troupe(dir, append([]string{"submit", "-i", "hosts", "site.yml"}, flags...)...)
+		}
+		alice.answers("PUT", "/v1/secrets/ssh-keys/deploy", strings.ReplaceAll(c.read(key), "\n", "\r\n"), 204)
+		c.expect(site(alice), 4, "policy forbids SSH to 127.0.0.1")
+		open := "ssh: {hosts: ['127.0.0.1:" + port + "']}\n"
+		alice.setPolicy(open + "plugins: {grants: {'*': [target.read]}}")
+		c.expect(site(alice), 4, "Host key verification failed")
+		alice.answers("PUT", "/v1/secrets/known-hosts/all", c.read(knownHosts), 204)
+		c.expect(site(alice), 2, "is denied target.write")
+		alice.setPolicy(open)
+		c.expect(site(alice), 0, "ok=3    changed=1")
+		c.equal("on the host", onHost("cat /etc/motd /etc/stored"), "Linuxmine")
+
+		bob.setPolicy(open)
+		bob.answers("PUT", "/v1/secrets/known-hosts/all", c.read(knownHosts), 204)
+		c.expect(site(bob), 4, "Permission denied")
+		c.expect(site(bob, "-e", "ansible_ssh_private_key_file="+key), 4, "policy forbids reading")
+		c.expect(site(bob, "--private-key", key), 0, "ok=3    changed=0")
+
+		id := strings.TrimSpace(c.expect(alice.troupe(dir, "submit", "-i", "hosts", "slow.yml", "--detach", "--stored-key=deploy"), 0))
+		sleeping := func() bool { return onHost("pgrep -fx 'sleep 617' || :") != "" }
+		c.eventually("the command runs", sleeping)
+		victim := c.workerOf(id)
+		victim.kill()
+		c.eventually("the command is stopped", func() bool { return !sleeping() })
+		victim.restart()
+		alice.ends(id, remote.Interrupted)
+	})
+}
