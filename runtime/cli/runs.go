@@ -45,7 +45,7 @@ func serverClient(c *cli.Context) (*remote.Client, error) {
 
 func runsCommand() *cli.Command {
 	return &cli.Command{
-		Name: "runs", Usage: "look after your runs on a troupe-server",
+		Name: "runs", Usage: "look after your runs on a troupe-server", Flags: []cli.Flag{serverFlag()},
 		Subcommands: []*cli.Command{
 			runsVerb("list", "", "show the newest runs", listRuns, toggle("json", "print JSON"),
 				&cli.IntFlag{Name: "count", Aliases: []string{"n"}, Value: 50, Base: 10, Usage: "show `N` runs; 0 is all"}),

@@ -219,11 +219,6 @@ func (t *tenant) log(id string) string {
 	return text
 }
 
-func (t *tenant) state(id string) remote.State {
-	_, text := t.call("GET", "/v1/runs/"+id, nil)
-	return t.decode(text).State
-}
-
 // ends waits for a run's end, and checks its state.
 func (t *tenant) ends(id string, state remote.State) (run remote.Run) {
 	t.Helper()

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"database/sql"
 	"net"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -132,4 +133,14 @@ func TestServersShareTheirRuns(t *testing.T) {
 	c.contains(c.url, "//127.0.0.1:")
 	c.expect(alice.troupe(c.dir, "runs", "cancel", id), 0, "cancelled")
 	c.contains(alice.log(id), "passed running-before")
+}
+
+func TestNoPolicyOpensTheDatabasesPort(t *testing.T) {
+	c := onPostgres(t)
+	alice := c.addTenant("alice")
+	alice.setPolicy("http: [127.0.0.0/8]")
+	database, err := url.Parse(c.database[1])
+	c.must(err)
+	c.expect(alice.submit(play(c.marks.task("mark/open"))), 0)
+	c.expect(alice.submit(play(`debug: {msg: "{{ lookup('url', 'http://`+database.Host+`') }}"}`)), 2, "the server forbids connections to "+database.Host)
 }

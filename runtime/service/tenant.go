@@ -16,7 +16,7 @@ import (
 
 func tenantCommand() *cli.Command {
 	return &cli.Command{
-		Name: "tenant", Usage: "manage tenants; no server needs to run",
+		Name: "tenant", Usage: "manage tenants; no server needs to run", Flags: databaseFlags(),
 		Subcommands: []*cli.Command{
 			tenantVerb("add", "NAME", "add a tenant, and print its token", addTenant),
 			tenantVerb("list", "", "show the tenants", listTenants),

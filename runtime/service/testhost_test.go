@@ -38,6 +38,8 @@ func TestATenantsOwnPluginOverSSH(t *testing.T) {
 		open := "ssh: {hosts: ['127.0.0.1:" + port + "']}\n"
 		alice.setPolicy(open + "plugins: {grants: {'*': [target.read]}}")
 		c.expect(site(alice), 4, "Host key verification failed")
+		trusting := c.expect(site(alice, "--ssh-common-args=-o StrictHostKeyChecking=accept-new"), 2, "ok=2")
+		c.equal("a warning", strings.Contains(trusting, "known hosts"), false)
 		alice.answers("PUT", "/v1/secrets/known-hosts/all", c.read(knownHosts), 204)
 		c.expect(site(alice), 2, "is denied target.write")
 		alice.setPolicy(open)

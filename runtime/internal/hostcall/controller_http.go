@@ -3,6 +3,7 @@ package hostcall
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -101,7 +102,10 @@ func (c *invocation) httpClient(m *message) (*http.Client, error) {
 		}
 	}
 	dialer := &net.Dialer{Timeout: timeout, Control: c.checkAddress}
-	transport := &http.Transport{DialContext: dialer.DialContext, TLSClientConfig: security,
+	connect := func(ctx context.Context, network, address string) (net.Conn, error) {
+		return c.runner.options.Connect.Dial(ctx, dialer, network, address)
+	}
+	transport := &http.Transport{DialContext: connect, TLSClientConfig: security,
 		TLSHandshakeTimeout: timeout, ResponseHeaderTimeout: timeout, DisableKeepAlives: true}
 	// A proxy resolves names out of our sight, so using one takes a grant of its own.
 	if !m.flag("no_proxy") && c.ask((*plugins.Plugin).CheckGrant, plugins.ControllerEnvironment, "https_proxy") == nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/troupe/troupe/plugins"
 	"github.com/troupe/troupe/runtime/internal/config"
+	"github.com/troupe/troupe/runtime/internal/dial"
 	"github.com/troupe/troupe/runtime/internal/event"
 	"github.com/troupe/troupe/runtime/internal/jinja"
 	"github.com/troupe/troupe/runtime/internal/loader"
@@ -23,6 +24,9 @@ import (
 
 // Options are what all tasks of a run share. The first four are required.
 type Options struct {
+	// Connect is nil where the process connects by itself.
+	Connect dial.Connector
+
 	Plugins *plugins.Host
 	Config  *config.Config
 	Files   *loader.Loader

@@ -100,7 +100,8 @@ func (p *Policy) CheckKey(file string) error {
 
 // CheckKnownHosts implements target.Guard. An inventory in the project must not append to just any file.
 func (p *Policy) CheckKnownHosts(file string, operators bool) error {
-	if file == "/dev/null" || operators && strings.Contains(filepath.Base(realpath.Of(file)), "known_hosts") {
+	// A tenant's files go with its run, and CheckKey keeps it to those.
+	if file == "/dev/null" || (operators || p.tenant) && strings.Contains(filepath.Base(realpath.Of(file)), "known_hosts") {
 		return nil
 	}
 	return p.CheckWrite(file)

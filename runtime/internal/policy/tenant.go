@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"time"
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/troupe/troupe/plugins"
 	"github.com/troupe/troupe/runtime/internal/grant"
 )
 
@@ -46,6 +48,14 @@ func ParseTenant(data []byte) (*Policy, error) {
 	l.Time, l.Memory, l.Output = cmp.Or(l.Time, sandbox.Limits.Time), cmp.Or(l.Memory, 1<<30), cmp.Or(l.Output, 64<<20)
 	l.ConcurrentRuns, l.QueuedRuns, l.Storage = cmp.Or(l.ConcurrentRuns, 4), cmp.Or(l.QueuedRuns, 100), cmp.Or(l.Storage, 1<<30)
 	return p, p.prepare()
+}
+
+// Reaches reports whether SSH or HTTP could lead to an address, under any name that is allowed.
+func (p *Policy) Reaches(address netip.AddrPort) bool {
+	if grant.IsPublic(address.Addr()) {
+		return len(p.SSH.Hosts)+len(p.HTTP) > 0
+	}
+	return p.CheckHost(address.String()) == nil || p.allows(plugins.ControllerNetwork, address.String())
 }
 
 func (p *Policy) checkForTenant(limits map[string]any) (err error) {

@@ -40,8 +40,10 @@ func (rules ignoreRules) reading(file, dir string) (ignoreRules, error) {
 	return rules, err
 }
 
-// Braces mean nothing to git.
-var plainBraces = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
+// asGlob bridges the dialects: git has no braces, and doublestar no named classes.
+var asGlob = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`, "[]", `[\]`, "[!]", `[!\]`,
+	"[:alnum:]", "0-9A-Za-z", "[:alpha:]", "A-Za-z", "[:blank:]", " \t", "[:cntrl:]", "\x01-\x1f\x7f", "[:digit:]", "0-9", "[:graph:]", `\!-~`,
+	"[:lower:]", "a-z", "[:print:]", " -~", "[:punct:]", "\\!-.:-@[-`{-~", "[:space:]", " \t-\r", "[:upper:]", "A-Z", "[:xdigit:]", "0-9A-Fa-f")
 
 func parseIgnoreRule(line, dir string) ignoreRule {
 	rule := ignoreRule{dir: strings.TrimSuffix(dir, "/") + "/"}
@@ -53,7 +55,7 @@ func parseIgnoreRule(line, dir string) ignoreRule {
 	if strings.HasSuffix(line, "/**") { // What is inside, and not the folder itself.
 		line += "/*"
 	}
-	rule.pattern = plainBraces.Replace(strings.TrimPrefix(line, "/"))
+	rule.pattern = asGlob.Replace(strings.TrimPrefix(line, "/"))
 	return rule
 }
 

@@ -143,7 +143,12 @@ func (c *Client) Submit(ctx context.Context, request Request, archive []byte) (R
 		return Run{}, err
 	}
 	header := http.Header{"Content-Type": {form.FormDataContentType()}, "Idempotency-Key": {rand.Text()}}
-	return decoded[Run](c.exchange(ctx, http.MethodPost, "/v1/runs", header, body.Bytes()))
+	header.Set("Expect", "100-continue") // A refusal then comes before the upload, and not as a broken connection.
+	run, err := decoded[Run](c.exchange(ctx, http.MethodPost, "/v1/runs", header, body.Bytes()))
+	if _, refused := errors.AsType[*Refusal](err); err != nil && (c.passing(err) || !refused && ctx.Err() != nil) {
+		err = fmt.Errorf("%w\nhint: the run may have been accepted; `troupe runs list` tells", err)
+	}
+	return run, err
 }
 
 func runPath(id string) string { return "/v1/runs/" + url.PathEscape(id) }

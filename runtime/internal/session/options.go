@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/troupe/troupe/runtime/internal/config"
+	"github.com/troupe/troupe/runtime/internal/dial"
 	"github.com/troupe/troupe/runtime/internal/event"
 	"github.com/troupe/troupe/runtime/internal/policy"
 	"github.com/troupe/troupe/runtime/internal/report"
@@ -82,6 +83,8 @@ type Tenant struct {
 	Project string
 	// Keys are private keys by name, offered to every host.
 	Keys map[string]string
+	// Connect opens every connection.
+	Connect dial.Connector
 	// BuiltinCacheDir holds the compiled built-ins, and is only read.
 	BuiltinCacheDir string
 }

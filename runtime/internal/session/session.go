@@ -100,7 +100,7 @@ func (s *Session) Open(ctx context.Context) error {
 		pool.Guard = s.Policy
 	}
 	if s.Tenant != nil {
-		pool.Keys = s.Tenant.Keys
+		pool.Keys, pool.Connect, calls.Connect = s.Tenant.Keys, s.Tenant.Connect, s.Tenant.Connect
 	}
 	run := engine.Options{
 		Config: s.Config, Jinja: s.Jinja, Emit: s.Emit, Secret: s.out.secrets.Add,

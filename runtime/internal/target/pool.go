@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/troupe/troupe/runtime/internal/dial"
 )
 
 // PoolOptions configure a pool. Each may be nil.
@@ -19,6 +21,8 @@ type PoolOptions struct {
 	Prompt func(ctx context.Context, question string, secret bool) (string, error)
 	// Guard is nil without a policy.
 	Guard Guard
+	// Connect is nil where the process connects by itself.
+	Connect dial.Connector
 	// Keys are private keys by name, which every login is offered as an agent's would be.
 	Keys map[string]string
 }

@@ -187,7 +187,7 @@ func (d *sshDialer) open(ctx context.Context, r *route, jump *sshConnection) (ne
 		}
 		dialer.LocalAddr = local
 	}
-	return dialer.DialContext(ctx, r.network, r.address())
+	return d.pool.options.Connect.Dial(ctx, &dialer, r.network, r.address())
 }
 
 // connectError is worded as ssh's, which playbooks and people search for.

@@ -22,6 +22,10 @@ const (
 	burstSeconds = 4
 	maxUploads   = 4
 	maxStreams   = 64
+	// maxSending is how many of those streams may hold parts of a log in memory.
+	maxSending = 8
+	// streamRate is how many bytes a second all of a tenant's streams get together.
+	streamRate = 32 << 20
 	// idleCaller is how long a caller is remembered. No upload takes longer.
 	idleCaller = 2 * uploadTime
 )
@@ -33,9 +37,9 @@ var (
 
 // A caller is what this process allows a tenant, or an address whose token it does not know yet.
 type caller struct {
-	requests, bytes  *rate.Limiter
-	uploads, streams chan struct{}
-	seen             time.Time
+	requests, bytes           *rate.Limiter
+	uploads, streams, sending chan struct{}
+	seen                      time.Time
 }
 
 // callers are keyed by a token's hash, or by a network.
@@ -59,7 +63,8 @@ func (c *callers) find(key any, perSecond float64) *caller {
 	found := c.all[key]
 	if found == nil && perSecond > 0 {
 		found = &caller{requests: rate.NewLimiter(rate.Limit(perSecond), max(1, int(perSecond*burstSeconds))),
-			bytes: newPace(), uploads: make(chan struct{}, maxUploads), streams: make(chan struct{}, maxStreams)}
+			bytes:   rate.NewLimiter(streamRate, 2*remote.MaxEntry),
+			uploads: make(chan struct{}, maxUploads), streams: make(chan struct{}, maxStreams), sending: make(chan struct{}, maxSending)}
 		c.all[key] = found
 	}
 	if found != nil {

@@ -9,8 +9,6 @@ import (
 	"net/http"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/troupe/troupe/runtime/internal/remote"
 	"github.com/troupe/troupe/runtime/service/internal/store"
 )
@@ -20,8 +18,6 @@ const (
 	firstPause, lastPause = 10 * time.Millisecond, 500 * time.Millisecond
 	// keepAlive is how often a stream says something, and makes sure of its token.
 	keepAlive = 5 * time.Second
-	// streamRate is how many bytes a second all of a tenant's streams get together.
-	streamRate = 32 << 20
 )
 
 // pacedWriter holds a tenant to streamRate, and gives up on a reader that takes nothing.
@@ -34,8 +30,6 @@ func (w pacedWriter) Write(data []byte) (int, error) {
 	_ = http.NewResponseController(w.c.w).SetWriteDeadline(time.Now().Add(requestTime))
 	return w.c.w.Write(data)
 }
-
-func newPace() *rate.Limiter { return rate.NewLimiter(streamRate, 2*remote.MaxEntry) }
 
 // A stream is a run's log on its way to a reader. Writes go to a buffer, whose Flush reports their failure.
 type stream struct {
@@ -111,6 +105,15 @@ func (s *Server) follow(st *stream, run store.Run, toEnd bool) (err error) {
 }
 
 func (s *Server) catchUp(st *stream, run store.Run) error {
+	if st.sent >= run.LastEntry {
+		return nil
+	}
+	select {
+	case st.caller.sending <- struct{}{}:
+		defer func() { <-st.caller.sending }()
+	case <-st.Context().Done():
+		return st.Context().Err()
+	}
 	for st.sent < run.LastEntry {
 		entries, err := s.Store.Entries(st.Context(), run, st.sent)
 		if len(entries) == 0 {

@@ -211,7 +211,7 @@ components:
       additionalProperties: false
       required: [playbooks]
       properties:
-        playbooks: {type: array, items: {type: string}, minItems: 1, maxItems: 100}
+        playbooks: {type: array, items: {type: string}, minItems: 1, description: At most 4 KiB together.}
         inventory: {$ref: "#/components/schemas/Strings"}
         extra_vars: {$ref: "#/components/schemas/Strings", description: "Each is key=value text, YAML, JSON or @FILE."}
         limit: {type: string}

@@ -22,8 +22,9 @@ const (
 	uploadTime = 5 * time.Minute
 	maxRequest = 1 << 20
 	// maxBody leaves room for the form's own lines.
-	maxBody      = project.MaxPacked + maxRequest + 64<<10
-	maxPlaybooks = 100
+	maxBody = project.MaxPacked + maxRequest + 64<<10
+	// maxPlaybooks is the bytes of their paths together, which every list of runs repeats.
+	maxPlaybooks = 4 << 10
 )
 
 var idempotencyKey = regexp.MustCompile(`^[ -~]{0,200}$`)
@@ -155,15 +156,15 @@ func readProject(part io.Reader, spool *os.File, by *caller) (*io.SectionReader,
 
 // checkRequest refuses what would be used without the policy's say. All else is the run's to check.
 func (s *Server) checkRequest(c *call, r *remote.Request) error {
-	if len(r.Playbooks) == 0 || len(r.Playbooks) > maxPlaybooks {
-		return invalid("playbooks must hold 1 to %d paths", maxPlaybooks)
+	if len(r.Playbooks) == 0 || len(strings.Join(r.Playbooks, " ")) > maxPlaybooks {
+		return invalid("playbooks must hold at least one path, and at most %d KiB", maxPlaybooks>>10)
 	}
 	paths := slices.Concat(r.Playbooks, r.ModulePath, r.PluginPath)
 	if r.Config != "" {
 		paths = append(paths, r.Config)
 	}
 	for _, path := range paths {
-		if !filepath.IsLocal(path) || slices.Contains(strings.Split(path, "/"), "..") || len(path) > 1024 {
+		if !filepath.IsLocal(path) || slices.Contains(strings.Split(path, "/"), "..") {
 			return invalid("%.100q is not a path in the project", path)
 		}
 	}

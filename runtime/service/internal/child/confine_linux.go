@@ -2,7 +2,6 @@ package child
 
 import (
 	"errors"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,23 +30,22 @@ var systemFiles = []string{
 	"/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem", "/etc/ssl/certs/ca-certificates.crt",
 }
 
-// ownProcess stays open, or the kernel could forget the folder that a rule is bound to.
-var ownProcess *os.File
-
 // confine is the second wall, for code that has got past the policy. No file grows past maxFile.
-func confine(job *Job, maxFile int64) (err error) {
+func confine(job *Job, maxFile int64) error {
 	beNice()
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0) // Some containers forbid it.
 	size := uint64(max(maxFile, project.MaxUnpacked))
 	if err := errors.Join(unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}), lowerLimit(unix.RLIMIT_FSIZE, size)); err != nil {
 		return err
 	}
-	if ownProcess, err = os.Open("/proc/self"); err != nil {
+	// This stays open, or the kernel could forget the folder that a rule is bound to.
+	if _, err := unix.Open("/proc/self", unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
 		return err
 	}
 	const (
-		read  = landlock.AccessFSSet(llsyscall.AccessFSReadFile | llsyscall.AccessFSReadDir)
-		write = llsyscall.AccessFSWriteFile | llsyscall.AccessFSTruncate | llsyscall.AccessFSRemoveDir | llsyscall.AccessFSRemoveFile |
+		dnsPort = 53
+		read    = landlock.AccessFSSet(llsyscall.AccessFSReadFile | llsyscall.AccessFSReadDir)
+		write   = llsyscall.AccessFSWriteFile | llsyscall.AccessFSTruncate | llsyscall.AccessFSRemoveDir | llsyscall.AccessFSRemoveFile |
 			llsyscall.AccessFSMakeDir | llsyscall.AccessFSMakeReg | llsyscall.AccessFSMakeSym
 	)
 	own := landlock.PathAccess(read|write, string(job.Dir))
@@ -58,18 +56,9 @@ func confine(job *Job, maxFile int64) (err error) {
 		own, landlock.PathAccess(read, job.Cache, "/proc/self", "/usr/share/zoneinfo").IgnoreIfMissing(),
 		landlock.PathAccess(llsyscall.AccessFSReadFile, systemFiles...).IgnoreIfMissing(),
 		landlock.ROFiles(programFiles()...).IgnoreIfMissing(), landlock.RWFiles(os.DevNull),
+		landlock.BindUDP(0), landlock.ConnectSendUDP(dnsPort), landlock.ConnectTCP(dnsPort),
 	}
-	config := landlock.V9
-	config.HandledAccessNet = llsyscall.AccessNetBindTCP
-	if len(job.ClosedPorts) > 0 { // Landlock can only list what is open.
-		config.HandledAccessNet |= llsyscall.AccessNetConnectTCP
-		for port := uint16(math.MaxUint16); port > 0; port-- {
-			if !slices.Contains(job.ClosedPorts, port) {
-				rules = append(rules, landlock.ConnectTCP(port))
-			}
-		}
-	}
-	return config.BestEffort().Restrict(rules...)
+	return landlock.V11.BestEffort().Restrict(rules...)
 }
 
 func lowerLimit(resource int, to uint64) error {

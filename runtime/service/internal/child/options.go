@@ -8,13 +8,14 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/runtime/internal/config"
+	"github.com/troupe/troupe/runtime/internal/dial"
 	"github.com/troupe/troupe/runtime/internal/policy"
 	"github.com/troupe/troupe/runtime/internal/remote"
 	"github.com/troupe/troupe/runtime/internal/session"
 	"github.com/troupe/troupe/runtime/internal/vault"
 )
 
-func sessionOptions(job *Job, rules *policy.Policy, out *output) (session.Options, error) {
+func sessionOptions(job *Job, rules *policy.Policy, out *output, connect dial.Connector) (session.Options, error) {
 	r := &job.Request
 	cfg, err := settings(job)
 	if err != nil {
@@ -29,7 +30,7 @@ func sessionOptions(job *Job, rules *policy.Policy, out *output) (session.Option
 		Config: cfg, Vault: ring, Playbooks: r.Playbooks, ExtraVars: r.ExtraVars, Limit: r.Limit, Check: r.Check, StartAtTask: r.StartAtTask,
 		SyntaxCheck: r.SyntaxCheck, ListHosts: r.ListHosts, ListTasks: r.ListTasks, ListTags: r.ListTags,
 		PluginPath: r.PluginPath, Live: r.Live, Profile: r.Profile,
-		Policy: rules, Tenant: &session.Tenant{Project: job.Dir.project(), Keys: job.Keys, BuiltinCacheDir: job.Cache},
+		Policy: rules, Tenant: &session.Tenant{Project: job.Dir.project(), Keys: job.Keys, Connect: connect, BuiltinCacheDir: job.Cache},
 		Compiler: []string{self, CompileCommand}, Report: filepath.Join(string(job.Dir), ReportName),
 		Stdout: out.stream(remote.Stdout), Stderr: out.stream(remote.Stderr), Records: out.record,
 	}, err

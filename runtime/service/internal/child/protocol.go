@@ -1,5 +1,6 @@
 // Package child is the process that executes one run. It reads JSON values from stdin, a Job and then
 // Leases, and stops when that ends. On stdout it writes a line for each entry of the run's log.
+// Descriptor 3 is its end of a gateway.
 package child
 
 import (
@@ -29,9 +30,7 @@ type Job struct {
 	// Keys are private keys by name.
 	Keys       map[string]string
 	KnownHosts []byte
-	// ClosedPorts are the database's TCP ports.
-	ClosedPorts []uint16
-	Lease       Lease
+	Lease      Lease
 }
 
 // Lease lets a child go on until a time. Without the next it stops, so a run whose worker is frozen, or

@@ -18,6 +18,7 @@ import (
 	"github.com/troupe/troupe/runtime/internal/remote"
 	"github.com/troupe/troupe/runtime/internal/report"
 	"github.com/troupe/troupe/runtime/internal/session"
+	"github.com/troupe/troupe/runtime/service/internal/gateway"
 )
 
 // Run is the main function of RunCommand. An error is the server's fault, and none of the tenant's.
@@ -40,9 +41,13 @@ func Run() error {
 	if err := settleIn(&job); err != nil {
 		return err
 	}
+	worker, err := gateway.NewClient(os.NewFile(3, "gateway"))
+	if err != nil {
+		return err
+	}
 	out := &output{to: os.Stdout}
 	status := session.StatusOptions
-	if options, err := sessionOptions(&job, rules, out); err == nil {
+	if options, err := sessionOptions(&job, rules, out, worker.Connect); err == nil {
 		status = session.Run(ctx, options)
 	} else {
 		_, _ = fmt.Fprintln(out.stream(remote.Stderr), report.Printable((&report.Console{}).FormatError(err)))
@@ -83,14 +88,16 @@ func settleIn(job *Job) error {
 // Warm is the main function of WarmCommand: it compiles every built-in into a cache, the most used first.
 func Warm(cache string) error {
 	beNice()
-	whileLeased(json.NewDecoder(os.Stdin), Lease{time.Now().Add(time.Hour)})
+	ctx := whileLeased(json.NewDecoder(os.Stdin), Lease{time.Now().Add(time.Hour)})
 	host, err := plugins.New(plugins.Options{Builtins: builtin.Bundles(), CacheDir: cache})
 	if err != nil {
 		return err
 	}
 	first, _ := host.Find(plugins.Action, "debug")
 	for _, plugin := range append([]*plugins.Plugin{first}, host.List()...) {
-		err = cmp.Or(err, plugin.Load(context.Background()))
+		if err == nil {
+			err = plugin.Load(ctx)
+		}
 	}
 	return errors.Join(err, host.Close())
 }

@@ -115,8 +115,8 @@ func (x *execution) execute(ctx context.Context, order *store.Order, lease child
 		return broken, 0, err
 	}
 	job := newJob(order)
-	job.Dir, job.Cache, job.ClosedPorts, job.Lease = x.dir, x.Cache, x.Store.Ports(), lease
-	p, err := start(job, limitsOf(rules, order.Tenant.Stored))
+	job.Dir, job.Cache, job.Lease = x.dir, x.Cache, lease
+	p, err := start(job, limitsOf(rules, order.Tenant.Stored, x.Store.Ports()))
 	if err != nil {
 		return broken, 0, err
 	}

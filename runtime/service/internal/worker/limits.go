@@ -2,7 +2,9 @@ package worker
 
 import (
 	"fmt"
+	"net/netip"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -20,17 +22,21 @@ type limits struct {
 	// storage is what the tenant has left, and output the part of that which the log may take.
 	storage, output int64
 	overOutput      store.Ending
+	reaches         func(netip.AddrPort) bool
 }
 
 func over(kind string, limit fmt.Stringer) store.Ending {
 	return store.Ending{State: remote.Failed, Status: session.StatusGeneral, Reason: fmt.Sprintf("it was stopped at its policy's %s limit of %v", kind, limit)}
 }
 
-func limitsOf(rules *policy.Policy, stored int64) limits {
+func limitsOf(rules *policy.Policy, stored int64, databasePorts []uint16) limits {
 	given := rules.Limits
 	l := limits{time: given.Time, memory: given.Memory, storage: int64(given.Storage) - stored}
 	if l.output, l.overOutput = int64(given.Output), over("output", given.Output); l.storage < l.output {
 		l.output, l.overOutput = l.storage, over("storage", given.Storage)
+	}
+	l.reaches = func(address netip.AddrPort) bool {
+		return rules.Reaches(address) && !slices.Contains(databasePorts, address.Port())
 	}
 	return l
 }

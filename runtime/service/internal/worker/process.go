@@ -15,6 +15,7 @@ import (
 
 	"github.com/troupe/troupe/runtime/internal/remote"
 	"github.com/troupe/troupe/runtime/service/internal/child"
+	"github.com/troupe/troupe/runtime/service/internal/gateway"
 	"github.com/troupe/troupe/runtime/service/internal/store"
 )
 
@@ -53,17 +54,25 @@ func start(job *child.Job, limits limits) (*process, error) {
 	defer func() { _ = stdin.Close() }()
 	p := &process{command: command, input: input, limits: limits, entries: make(chan remote.Entry, 16)}
 	command.Dir, command.Env, command.Stdin, command.Stderr, command.WaitDelay = string(job.Dir), job.Dir.Environment(), stdin, &p.complaints, time.Second
+	ours, theirs, err := gateway.Open()
+	if err != nil {
+		return nil, errors.Join(err, input.Close())
+	}
+	defer func() { _ = theirs.Close() }()
+	command.ExtraFiles = []*os.File{theirs}
 	output, err := command.StdoutPipe()
 	if err == nil {
 		err = command.Start()
 	}
 	if err != nil {
-		return nil, errors.Join(err, input.Close())
+		return nil, errors.Join(err, input.Close(), ours.Close())
 	}
 	ended := make(chan struct{})
 	go p.enforce(ended)
+	go gateway.Serve(ours, limits.reaches)
 	go func() {
 		defer close(ended)
+		defer func() { _ = ours.Close() }()
 		p.read(output)
 	}()
 	p.tell(job, 10*time.Second)

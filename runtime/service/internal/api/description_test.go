@@ -1,0 +1,49 @@
+package api
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/troupe/troupe/runtime/internal/remote"
+)
+
+func TestTheDescriptionHasEveryRouteAndField(t *testing.T) {
+	var described struct {
+		Paths      map[string]map[string]any
+		Components struct {
+			Schemas map[string]struct{ Properties map[string]any }
+		}
+	}
+	if err := json.Unmarshal(descriptionJSON(), &described); err != nil {
+		t.Fatal(err)
+	}
+	same := func(got, want []string) {
+		if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+			t.Errorf("described %q\nserved %q", got, want)
+		}
+	}
+	var operations []string
+	for path, methods := range described.Paths {
+		for method := range methods {
+			if method != "parameters" {
+				operations = append(operations, strings.ToUpper(method)+" "+path)
+			}
+		}
+	}
+	served := []string{"GET /healthz", "GET /metrics"}
+	for _, route := range routes {
+		served = append(served, route.pattern)
+	}
+	same(operations, served)
+	for _, message := range []reflect.Type{reflect.TypeFor[remote.Request](), reflect.TypeFor[remote.Run]()} {
+		var fields []string
+		for field := range message.Fields() {
+			fields = append(fields, strings.TrimSuffix(field.Tag.Get("json"), ",omitempty"))
+		}
+		same(slices.Collect(maps.Keys(described.Components.Schemas[message.Name()].Properties)), fields)
+	}
+}
