@@ -26,10 +26,11 @@ func TestTheServersFilesAndProgramsAreOutOfReach(t *testing.T) {
 			"command: touch " + made, "copy: {content: x, dest: " + made + "}", "slurp: {src: " + secret + "}", "include_vars: " + secret,
 			`debug: {msg: "{{ lookup('file', '` + secret + `') }}"}`, `debug: {msg: "{{ lookup('pipe', 'touch ` + made + `') }}"}`,
 			`debug: {msg: "{{ lookup('env', 'OPERATOR_SECRET') }}"}`, `debug: {msg: "{{ lookup('file', '../home/.ssh/known_hosts') }}"}`,
-			`debug: {msg: "{{ lookup('password', '` + made + `') }}"}`, "setup: {}",
+			`debug: {msg: "{{ lookup('password', '` + made + `') }}"}`, "setup: {}", "include_tasks: " + secret,
 		} {
 			refused(c.expect(alice.submit(play(task)), 2))
 		}
+		c.expect(alice.submit(play("iptables: {}")), 4, "a server has no ansible-core")
 		// What is the operator's word on a command line is only the tenant's here.
 		for _, field := range []string{
 			`"extra_vars": ["@` + secret + `"]`, `"inventory": ["` + dir + `/hosts.ini"]`, `"inventory": ["a,"], "limit": "@` + secret + `"`,
@@ -67,8 +68,11 @@ func TestLoopbackIsClosedUntilTheOperatorOpensIt(t *testing.T) {
 				c.contains(output, "policy forbids SSH to ")
 			}
 		}
-		_, output := ping("web.invalid", "--ssh-common-args", "-o ProxyCommand=true").end()
-		c.contains(output, "policy forbids the SSH option ProxyCommand")
+		for _, option := range []string{"ProxyCommand=true", "ForwardAgent=yes", "IdentityAgent=" + c.dir + "/agent"} {
+			name, _, _ := strings.Cut(option, "=")
+			c.expect(ping("127.0.0.1", "--ssh-common-args", "-o "+option), 4, "policy forbids the SSH option "+name)
+		}
+		c.expect(ping("127.0.0.1", "--ssh-common-args", "-J localhost:"+address.Port()), 4, "policy forbids SSH to ")
 		alice.setPolicy(fmt.Sprintf("http: [%q]", address.Host))
 		c.expect(alice.submit(play(c.marks.task("mark/open"))), 0, "passed open")
 		c.expect(alice.submit(play(c.marks.task("redirect/x?to="+other.URL+"/mark/closed"))), 2, "policy forbids")

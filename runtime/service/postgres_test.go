@@ -144,3 +144,19 @@ func TestNoPolicyOpensTheDatabasesPort(t *testing.T) {
 	c.expect(alice.submit(play(c.marks.task("mark/open"))), 0)
 	c.expect(alice.submit(play(`debug: {msg: "{{ lookup('url', 'http://`+database.Host+`') }}"}`)), 2, "the server forbids connections to "+database.Host)
 }
+
+func TestSIGTERMWhilePostgresIsAway(t *testing.T) {
+	c := onPostgres(t, "--drain=1s")
+	s := c.setScene()
+	c.stopDatabase()
+	for _, p := range append(c.workers, c.front) {
+		p.signal(syscall.SIGTERM)
+	}
+	for _, p := range append(c.workers, c.front) {
+		c.expect(p.program, 0)
+	}
+	c.startDatabase()
+	c.front.restart()
+	c.workers[0].restart()
+	s.settles(remote.Interrupted)
+}

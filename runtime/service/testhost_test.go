@@ -43,7 +43,7 @@ func TestATenantsOwnPluginOverSSH(t *testing.T) {
 		alice.answers("PUT", "/v1/secrets/known-hosts/all", c.read(knownHosts), 204)
 		c.expect(site(alice), 2, "is denied target.write")
 		alice.setPolicy(open)
-		c.expect(site(alice), 0, "ok=3    changed=1")
+		c.expect(site(alice, "-e", "ansible_ssh_private_key_file=~/.ssh/id_deploy"), 0, "ok=3    changed=1")
 		c.equal("on the host", onHost("cat /etc/motd /etc/stored"), "Linuxmine")
 
 		bob.setPolicy(open)

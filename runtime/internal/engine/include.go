@@ -7,6 +7,7 @@ import (
 	"github.com/troupe/troupe/plugins"
 	"github.com/troupe/troupe/runtime/internal/event"
 	"github.com/troupe/troupe/runtime/internal/playbook"
+	"github.com/troupe/troupe/runtime/internal/policy"
 	"github.com/troupe/troupe/runtime/internal/value"
 )
 
@@ -117,9 +118,10 @@ func (r *round) load(group *inclusion) (*playbook.Included, error) {
 	return shared.(func() (*playbook.Included, error))()
 }
 
-// refuse fails the hosts of an inclusion that is missing. One that is malformed ends the run.
+// refuse fails the hosts of an inclusion that is missing or forbidden. One that is malformed ends the run.
 func (r *round) refuse(group *inclusion, included *playbook.Included, err error) {
-	if !errors.Is(err, playbook.ErrNotFound) && !errors.Is(err, playbook.ErrNotTasks) {
+	_, forbidden := errors.AsType[*policy.Denial](err)
+	if !forbidden && !errors.Is(err, playbook.ErrNotFound) && !errors.Is(err, playbook.ErrNotTasks) {
 		r.abort(&LoadError{err})
 		return
 	}

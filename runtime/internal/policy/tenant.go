@@ -44,6 +44,8 @@ func ParseTenant(data []byte) (*Policy, error) {
 		p.Plugins.Grants = sandbox.Plugins.Grants
 	}
 	p.SSH.Inventory, p.SSH.OperatorKeys, p.Files.Read = false, false, sandbox.Files.Read
+	// A run's home has no keys. An inventory that names one there falls back on the stored ones.
+	p.SSH.Keys = []string{"~/.ssh"}
 	l := &p.Limits
 	l.Time, l.Memory, l.Output = cmp.Or(l.Time, sandbox.Limits.Time), cmp.Or(l.Memory, 1<<30), cmp.Or(l.Output, 64<<20)
 	l.ConcurrentRuns, l.QueuedRuns, l.Storage = cmp.Or(l.ConcurrentRuns, 4), cmp.Or(l.QueuedRuns, 100), cmp.Or(l.Storage, 1<<30)

@@ -24,6 +24,9 @@ const (
 // Finder knows the Python of a run's projects, collections and ansible-core. It is safe for
 // concurrent use.
 type Finder struct {
+	// CoreAdvice says what to do where there is no ansible-core.
+	CoreAdvice string
+
 	files  *loader.Loader
 	config *config.Config
 	// core is nil where there is no ansible-core.
@@ -45,7 +48,7 @@ type Finder struct {
 
 // NewFinder returns a finder that knows only what the settings name.
 func NewFinder(files *loader.Loader, settings *config.Config) *Finder {
-	f := &Finder{files: files, config: settings, library: map[string]string{}, actions: map[string]string{},
+	f := &Finder{CoreAdvice: coreAdvice, files: files, config: settings, library: map[string]string{}, actions: map[string]string{},
 		configured: map[string]string{}, modules: map[string]*Module{}, controller: map[[2]string]string{}}
 	f.core = sync.OnceValue(func() *Core { return FindCore(settings.AnsibleCore) })
 	for _, dir := range settings.Library {
@@ -300,7 +303,7 @@ func (f *Finder) Hint(name string) string {
 			return "the collection " + collection + " is not installed"
 		}
 	case f.core() == nil:
-		return "if it is one of Ansible's own modules: " + coreAdvice
+		return "if it is one of Ansible's own modules: " + f.CoreAdvice
 	}
 	return ""
 }

@@ -82,7 +82,7 @@ func (f *Finder) pack(m *Module) (*Payload, error) {
 		p.Interpreter = nil
 	case p.Style == Python:
 		if f.core() == nil {
-			return nil, fmt.Errorf("the module %s needs ansible.module_utils: %s", m.Name, coreAdvice)
+			return nil, fmt.Errorf("the module %s needs ansible.module_utils: %s", m.Name, f.CoreAdvice)
 		}
 		source = bytes.ReplaceAll(source, []byte(commonMarker), []byte("from ansible.module_utils.basic import *"))
 		if p.Data, p.Files, err = f.archive(m, source); err != nil {

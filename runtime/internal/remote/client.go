@@ -15,12 +15,15 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
 const (
 	// patience is how long a client goes on trying a server that it has lost.
 	patience = 5 * time.Minute
+	// startTime is how long it tries one that has never answered, and may be just starting.
+	startTime = 2 * time.Second
 	// silence is longer than the server ever leaves a connection without a byte.
 	silence = time.Minute
 )
@@ -88,9 +91,10 @@ func (c *Client) passing(err error) bool {
 // persist repeats an attempt whose failure may pass. An attempt that got somewhere renews the patience.
 func (c *Client) persist(ctx context.Context, attempt func() (progressed bool, err error)) error {
 	var since time.Time
-	for {
+	for began := time.Now(); ; {
 		progressed, err := attempt()
-		if err == nil || ctx.Err() != nil || !c.passing(err) {
+		starting := errors.Is(err, syscall.ECONNREFUSED) && time.Since(began) < startTime
+		if err == nil || ctx.Err() != nil || !starting && !c.passing(err) {
 			return err
 		}
 		if since.IsZero() || progressed {

@@ -100,6 +100,7 @@ func (s *Session) Open(ctx context.Context) error {
 		pool.Guard = s.Policy
 	}
 	if s.Tenant != nil {
+		python.CoreAdvice = "a server has no ansible-core, so it cannot run there"
 		pool.Keys, pool.Connect, calls.Connect = s.Tenant.Keys, s.Tenant.Connect, s.Tenant.Connect
 	}
 	run := engine.Options{
