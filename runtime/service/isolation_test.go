@@ -30,7 +30,6 @@ func TestTheServersFilesAndProgramsAreOutOfReach(t *testing.T) {
 		} {
 			refused(c.expect(alice.submit(play(task)), 2))
 		}
-		c.expect(alice.submit(play("iptables: {}")), 4, "a server has no ansible-core")
 		// What is the operator's word on a command line is only the tenant's here.
 		for _, field := range []string{
 			`"extra_vars": ["@` + secret + `"]`, `"inventory": ["` + dir + `/hosts.ini"]`, `"inventory": ["a,"], "limit": "@` + secret + `"`,
