@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 )
@@ -66,7 +67,7 @@ func (s *shell) exchange(ctx context.Context, requests []*request) error {
 			if answered() {
 				return nil
 			}
-			return s.lost(requests[min(stderrAt, len(requests)-1)].result.Stderr)
+			return s.lost(slices.Concat(requests[min(stderrAt, len(requests)-1)].outputs[1].pieces...))
 		case <-ctx.Done():
 			return ctx.Err()
 		}

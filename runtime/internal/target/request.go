@@ -30,6 +30,7 @@ type request struct {
 	// program and dir are named in a StartError.
 	program, dir string
 
+	outputs    [2]output
 	result     Result
 	startError error
 	// pid is reported only by a command with stdin.
@@ -157,22 +158,30 @@ func (r *request) accept(f frame) error {
 	if r.live != nil {
 		r.live(f.data, f.stderr)
 	}
-	kept := &r.result.Stdout
+	kept := &r.outputs[0]
 	if f.stderr {
-		kept = &r.result.Stderr
+		kept = &r.outputs[1]
 	} else if r.stdout != nil {
 		_, err := r.stdout.Write(f.data)
 		return err
 	}
-	size := len(*kept) + len(f.data)
-	if size > r.limit {
+	if kept.size += len(f.data); kept.size > r.limit {
 		return fmt.Errorf("%w, %d bytes", ErrOutputLimit, r.limit)
 	}
-	if size > cap(*kept) { // Doubling copies far less than append's own growth does.
-		*kept = slices.Grow(*kept, min(size, r.limit-len(*kept)))
-	}
-	*kept = append(*kept, f.data...)
+	kept.pieces = append(kept.pieces, f.data)
 	return nil
+}
+
+// output is a stream in the pieces that it came in. Joining them once copies less than a growing buffer does.
+type output struct {
+	pieces [][]byte
+	size   int
+}
+
+// collect puts what has arrived into the result.
+func (r *request) collect() {
+	r.result.Stdout, r.result.Stderr = slices.Concat(r.outputs[0].pieces...), slices.Concat(r.outputs[1].pieces...)
+	r.outputs = [2]output{}
 }
 
 func (r *request) acceptMark(words []string) (err error) {

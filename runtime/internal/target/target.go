@@ -121,6 +121,9 @@ func (t *Target) do(ctx context.Context, requests ...*request) error {
 		return err
 	}
 	err = s.exchange(ctx, requests)
+	for _, r := range requests {
+		r.collect()
+	}
 	last := requests[len(requests)-1]
 	if err != nil && last.pid != "" && !last.exited {
 		t.killGroup(ctx, last.pid)

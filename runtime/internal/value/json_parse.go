@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
 )
 
 var errTooDeep = fmt.Errorf("lists and mappings are nested more than %d deep", MaxDepth)
@@ -240,10 +241,13 @@ func (p *jsonParser) quoted() (string, error) {
 			if p.at = i + 1; unescaped == nil {
 				return text[start:i], nil
 			}
-			return string(append(unescaped, text[start:i]...)), nil
+			unescaped = append(unescaped, text[start:i]...)
+			return unsafe.String(&unescaped[0], len(unescaped)), nil // Nothing else holds it, and it may be huge.
 		case c == '\\':
 			var ok bool
-			p.at = i
+			if p.at = i; unescaped == nil {
+				unescaped = make([]byte, 0, closingQuote(text, i)-start)
+			}
 			if unescaped, ok = p.escape(append(unescaped, text[start:i]...)); !ok {
 				return "", p.fail(`Invalid \escape`)
 			}
@@ -254,6 +258,16 @@ func (p *jsonParser) quoted() (string, error) {
 		}
 	}
 	return "", p.fail("Unterminated string")
+}
+
+// closingQuote returns where a string ends, which bounds its unescaped size.
+func closingQuote(text string, at int) int {
+	for ; at < len(text) && text[at] != '"'; at++ {
+		if text[at] == '\\' {
+			at++
+		}
+	}
+	return at
 }
 
 func (p *jsonParser) escape(out []byte) ([]byte, bool) {
