@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"regexp"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -18,6 +16,7 @@ import (
 	"github.com/troupe/troupe/runtime/internal/remote"
 	"github.com/troupe/troupe/runtime/internal/report"
 	"github.com/troupe/troupe/runtime/internal/safefile"
+	"github.com/troupe/troupe/runtime/internal/session"
 	"github.com/troupe/troupe/runtime/internal/terminal"
 )
 
@@ -39,11 +38,8 @@ func newRunLog(c *cli.Context, client *remote.Client) (l *runLog, err error) {
 	if c.Command.Name == "logs" && (terminal.Of(l.stdout) == nil || os.Getenv("NO_COLOR") != "") {
 		l.colors = regexp.MustCompile("\x1b\\[[0-9;]*m")
 	}
-	if extension := strings.ToLower(filepath.Ext(l.report)); l.report != "" {
-		if err = safefile.Probe(l.report); extension != ".html" && extension != ".htm" {
-			err = errors.New("its name must end in .html")
-		}
-		if err != nil {
+	if l.report != "" {
+		if err := session.CheckReportFile(l.report); err != nil {
 			return nil, optionsError("the report %s cannot be written: %w", l.report, err)
 		}
 	}
@@ -57,18 +53,27 @@ func newRunLog(c *cli.Context, client *remote.Client) (l *runLog, err error) {
 
 func (l *runLog) hear(entry remote.Entry) {
 	var err error
-	if to := map[string]io.Writer{remote.Stdout: l.stdout, remote.Stderr: l.stderr}[entry.Type]; to != nil {
-		var text string
-		if err = json.Unmarshal(entry.Data, &text); l.colors != nil {
-			text = l.colors.ReplaceAllString(text, "")
-		}
-		if err == nil {
-			_, err = io.WriteString(to, text)
-		}
-	} else if entry.Type == remote.RunnerEvent && l.events != nil {
+	switch {
+	case entry.Type == remote.Stdout:
+		err = l.print(l.stdout, entry.Data)
+	case entry.Type == remote.Stderr:
+		err = l.print(l.stderr, entry.Data)
+	case entry.Type == remote.RunnerEvent && l.events != nil:
 		_, err = l.events.Write(append(entry.Data, '\n'))
 	}
 	l.failure = cmp.Or(l.failure, err)
+}
+
+func (l *runLog) print(to io.Writer, quoted json.RawMessage) error {
+	var text string
+	if err := json.Unmarshal(quoted, &text); err != nil {
+		return err
+	}
+	if l.colors != nil {
+		text = l.colors.ReplaceAllString(text, "")
+	}
+	_, err := io.WriteString(to, text)
+	return err
 }
 
 func (l *runLog) read(ctx context.Context, id string, follow bool) (remote.Run, error) {

@@ -35,12 +35,16 @@ func submit(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	flagged := config.Defaults()
+	if err := applyFlags(c, flagged); err != nil {
+		return err
+	}
 	request := submitRequest(c)
 	archive, err := packProject(c, &request)
 	if err != nil {
 		return err
 	}
-	if err := addSecrets(c, &request); err != nil {
+	if err := addSecrets(c, flagged, &request); err != nil {
 		return err
 	}
 	log, err := newRunLog(c, client)
@@ -78,8 +82,6 @@ func checkSubmitFlags(c *cli.Context) error {
 		return usageError("--step needs a terminal, which a run on a server lacks")
 	case c.IsSet("policy") || c.IsSet("audit"):
 		return usageError("--policy and --audit do not apply to a server, whose operator sets the policy")
-	case c.IsSet("forks") && c.Int("forks") < 1:
-		return usageError("the number of processes (--forks) must be >= 1")
 	case c.Bool("detach") && (c.IsSet("events") || c.IsSet("report")):
 		return usageError("--detach does not wait for events or a report\nhint: `troupe runs logs` takes both flags")
 	}
@@ -103,11 +105,7 @@ func submitRequest(c *cli.Context) remote.Request {
 }
 
 // addSecrets reads the key and the passwords that flags name. What only the configuration names stays here.
-func addSecrets(c *cli.Context, request *remote.Request) error {
-	cfg := config.Defaults()
-	if err := applyFlags(c, cfg); err != nil {
-		return err
-	}
+func addSecrets(c *cli.Context, cfg *config.Config, request *remote.Request) error {
 	if err := readPasswords(c, cfg); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package service
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/runtime/internal/remote"
+	"github.com/troupe/troupe/runtime/internal/session"
 )
 
 func (c *cluster) awaitBuiltins() {
@@ -46,10 +46,9 @@ func BenchmarkSubmitToFirstTask(b *testing.B) {
 }
 
 func (p *process) residentMiB() float64 {
-	var size, resident int
-	_, err := fmt.Sscan(p.c.read("/proc/"+strconv.Itoa(p.Process.Pid)+"/statm"), &size, &resident)
-	p.c.must(err)
-	return float64(resident*os.Getpagesize()) / (1 << 20)
+	resident := session.ProcessMemory(strconv.Itoa(p.Process.Pid))
+	p.c.equal("/proc tells the memory", resident > 0, true)
+	return float64(resident) / (1 << 20)
 }
 
 // BenchmarkThousandRuns has 50 tenants submit 20 runs each, two at a time, to a server with two workers.

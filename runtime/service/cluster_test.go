@@ -72,13 +72,19 @@ type cluster struct {
 
 // onEach runs a test on each backend, with further flags for the server. Those that a worker takes go to it too.
 func onEach(t *testing.T, test func(*cluster), flags ...string) {
+	onEachUnstarted(t, func(c *cluster, b backend) {
+		c.start(b.workers, flags...)
+		test(c)
+	})
+}
+
+// onEachUnstarted leaves it to the test to start processes.
+func onEachUnstarted(t *testing.T, test func(*cluster, backend)) {
 	t.Parallel()
 	for _, b := range backends {
 		t.Run(b.name, func(t *testing.T) {
 			t.Parallel()
-			c := newCluster(t, b)
-			c.start(b.workers, flags...)
-			test(c)
+			test(newCluster(t, b), b)
 		})
 	}
 }

@@ -70,21 +70,9 @@ func TestKillingAWorker(t *testing.T) {
 	})
 }
 
-// onEachWithWorkers gives SQLite two workers too.
-func onEachWithWorkers(t *testing.T, test func(*cluster)) {
-	t.Parallel()
-	for _, b := range backends {
-		t.Run(b.name, func(t *testing.T) {
-			t.Parallel()
-			c := newCluster(t, b)
-			c.start(2)
-			test(c)
-		})
-	}
-}
-
 func TestKillingAServerThatExecutesNothing(t *testing.T) {
-	onEachWithWorkers(t, func(c *cluster) {
+	onEachUnstarted(t, func(c *cluster, _ backend) {
+		c.start(2)
 		s := c.setScene()
 		client := c.markingTenant("bob", "").submit(play("debug: {msg: first}", c.marks.task("hold/client"), "debug: {msg: last}"))
 		c.eventually("the client follows", func() bool { return strings.Contains(client.stdout.String(), "first") })
@@ -124,20 +112,15 @@ func TestAJobThatComesAgainRunsNothing(t *testing.T) {
 }
 
 func TestAJobThatADeadWorkerTookIsMadeAgain(t *testing.T) {
-	t.Parallel()
-	for _, b := range backends {
-		t.Run(b.name, func(t *testing.T) {
-			t.Parallel()
-			c := newCluster(t, b)
-			c.start(0, "--slots=0")
-			alice := c.markingTenant("alice", "")
-			id := alice.queue(c.marks.task("mark/dropped"))
-			c.sql("UPDATE river_job SET state = 'running', attempt = 1, attempted_at = created_at")
-			c.launch("worker", "--scratch", c.dir+"/late")
-			alice.ends(id, remote.Succeeded)
-			c.equal("executions", c.marks.count("dropped"), 1)
-		})
-	}
+	onEachUnstarted(t, func(c *cluster, _ backend) {
+		c.start(0, "--slots=0")
+		alice := c.markingTenant("alice", "")
+		id := alice.queue(c.marks.task("mark/dropped"))
+		c.sql("UPDATE river_job SET state = 'running', attempt = 1, attempted_at = created_at")
+		c.launch("worker", "--scratch", c.dir+"/late")
+		alice.ends(id, remote.Succeeded)
+		c.equal("executions", c.marks.count("dropped"), 1)
+	})
 }
 
 func TestSIGTERMDrains(t *testing.T) {

@@ -36,22 +36,18 @@ func TestDatabasesOfEveryFormatOpenWhole(t *testing.T) {
 }
 
 func TestMigrating(t *testing.T) {
-	t.Parallel()
-	for _, b := range backends {
-		t.Run(b.name, func(t *testing.T) {
-			c := newCluster(t, b)
-			var together []*program
-			for _, name := range []string{"a", "b", "c", "d"} {
-				together = append(together, c.spawn(c.dir, nil, append([]string{"troupe-server", "tenant", "add", name}, c.database...)...))
-			}
-			for _, p := range together {
-				c.expect(p, 0)
-			}
-			c.equal("tenants", c.count("tenants"), len(together))
-			c.sql("INSERT INTO troupe_migrations (version_id, is_applied) VALUES (1000, TRUE)")
-			c.expect(c.admin("tenant", "list"), 1, "format version 1000")
-		})
-	}
+	onEachUnstarted(t, func(c *cluster, _ backend) {
+		var together []*program
+		for _, name := range []string{"a", "b", "c", "d"} {
+			together = append(together, c.spawn(c.dir, nil, append([]string{"troupe-server", "tenant", "add", name}, c.database...)...))
+		}
+		for _, p := range together {
+			c.expect(p, 0)
+		}
+		c.equal("tenants", c.count("tenants"), len(together))
+		c.sql("INSERT INTO troupe_migrations (version_id, is_applied) VALUES (1000, TRUE)")
+		c.expect(c.admin("tenant", "list"), 1, "format version 1000")
+	})
 }
 
 // The statement is that of docs/server.md.

@@ -12,37 +12,33 @@ import (
 )
 
 func TestTenantCommandsNeedNoServer(t *testing.T) {
-	t.Parallel()
-	for _, b := range backends {
-		t.Run(b.name, func(t *testing.T) {
-			c := newCluster(t, b)
-			added := c.admin("tenant", "add", "alice")
-			c.equal("all that add prints", regexp.MustCompile(`^troupe_\w{26}\n$`).MatchString(c.expect(added, 0)), true)
-			c.expect(c.admin("tenant", "add", "alice"), 1, "already a tenant alice")
-			c.expect(c.admin("tenant", "add", "a/b"), 1, "is no name")
-			c.expect(c.admin("tenant", "add"), 2, "usage")
-			c.expect(c.admin("tenant", "rotate", "bob"), 1, "there is no tenant bob")
-			c.expect(c.admin("tenant", "remove", "bob"), 1, "there is no tenant bob")
-			dir := c.files("wide.yml", "version: 1\nprograms: [/bin/sh]", "saved.yml", "\ufeffversion: 1\r\n\r\nlimits: {queued_runs: 1}\r\n")
-			c.expect(c.admin("tenant", "policy", "alice", dir+"/wide.yml"), 1, "wide.yml", "programs: a tenant gets none")
-			c.expect(c.admin("tenant", "list"), 0, "alice", "default")
-			c.expect(c.admin("tenant", "policy", "alice", dir+"/saved.yml"), 0)
-			c.expect(c.admin("tenant", "list"), 0, "alice", "own")
+	onEachUnstarted(t, func(c *cluster, b backend) {
+		added := c.admin("tenant", "add", "alice")
+		c.equal("all that add prints", regexp.MustCompile(`^troupe_\w{26}\n$`).MatchString(c.expect(added, 0)), true)
+		c.expect(c.admin("tenant", "add", "alice"), 1, "already a tenant alice")
+		c.expect(c.admin("tenant", "add", "a/b"), 1, "is no name")
+		c.expect(c.admin("tenant", "add"), 2, "usage")
+		c.expect(c.admin("tenant", "rotate", "bob"), 1, "there is no tenant bob")
+		c.expect(c.admin("tenant", "remove", "bob"), 1, "there is no tenant bob")
+		dir := c.files("wide.yml", "version: 1\nprograms: [/bin/sh]", "saved.yml", "\ufeffversion: 1\r\n\r\nlimits: {queued_runs: 1}\r\n")
+		c.expect(c.admin("tenant", "policy", "alice", dir+"/wide.yml"), 1, "wide.yml", "programs: a tenant gets none")
+		c.expect(c.admin("tenant", "list"), 0, "alice", "default")
+		c.expect(c.admin("tenant", "policy", "alice", dir+"/saved.yml"), 0)
+		c.expect(c.admin("tenant", "list"), 0, "alice", "own")
 
-			c.start(b.workers)
-			old := &tenant{c, "alice", strings.TrimSpace(added.stdout.String())}
-			id := old.queue("pause: {minutes: 5}")
-			following := old.troupe(c.dir, "runs", "logs", "-f", id)
-			c.eventually("the client follows", func() bool { return following.stdout.String() != "" })
-			rotated := &tenant{c, "alice", strings.TrimSpace(c.expect(c.admin("tenant", "rotate", "alice"), 0))}
-			old.answers("GET", "/v1/runs", "", 401)
-			rotated.answers("GET", "/v1/runs", "", 200, id)
-			c.expect(following, 1, "token is missing or not valid")
-			c.expect(c.admin("tenant", "remove", "alice"), 0)
-			c.addTenant("alice").answers("GET", "/v1/runs", "", 200, `{"runs":[]}`)
-			c.equal("what is left", c.count("run_parts"), 0)
-		})
-	}
+		c.start(b.workers)
+		old := &tenant{c, "alice", strings.TrimSpace(added.stdout.String())}
+		id := old.queue("pause: {minutes: 5}")
+		following := old.troupe(c.dir, "runs", "logs", "-f", id)
+		c.eventually("the client follows", func() bool { return following.stdout.String() != "" })
+		rotated := &tenant{c, "alice", strings.TrimSpace(c.expect(c.admin("tenant", "rotate", "alice"), 0))}
+		old.answers("GET", "/v1/runs", "", 401)
+		rotated.answers("GET", "/v1/runs", "", 200, id)
+		c.expect(following, 1, "token is missing or not valid")
+		c.expect(c.admin("tenant", "remove", "alice"), 0)
+		c.addTenant("alice").answers("GET", "/v1/runs", "", 200, `{"runs":[]}`)
+		c.equal("what is left", c.count("run_parts"), 0)
+	})
 }
 
 func TestTheWrongMasterKeyIsRefused(t *testing.T) {

@@ -24,9 +24,6 @@ import (
 
 // Options are what all tasks of a run share. The first four are required.
 type Options struct {
-	// Connect is nil where the process connects by itself.
-	Connect dial.Connector
-
 	Plugins *plugins.Host
 	Config  *config.Config
 	Files   *loader.Loader
@@ -51,6 +48,8 @@ type Options struct {
 	// Protected are files and folders that no stranger's plugin may write to, whatever its grant:
 	// the lock file, plugin folders and the compilation cache.
 	Protected []string
+	// Connect is nil where the process connects by itself.
+	Connect dial.Connector
 }
 
 // Inventory is what plugins may ask of the inventory. None of its methods changes it.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"sync"
 	"time"
 
 	"gopkg.in/yaml.v3"
@@ -16,6 +17,9 @@ import (
 
 // MaxTenantTime is the longest that a tenant's run can be allowed.
 const MaxTenantTime = 7 * 24 * time.Hour
+
+// parsedSandbox is only read. A server parses a tenant's policy several times a run, under the tenant's lock.
+var parsedSandbox = sync.OnceValues(func() (*Policy, error) { return Parse([]byte(Sandbox)) })
 
 // ParseTenant reads the policy of a server's tenant, or returns the default one for no data. It allows
 // no more of the server than Sandbox does of a controller, and the inventory is no reason to trust a host.
@@ -32,7 +36,7 @@ func ParseTenant(data []byte) (*Policy, error) {
 	if err := grant.Decode(data, version, p); err != nil {
 		return nil, err
 	}
-	sandbox, err := Parse([]byte(Sandbox))
+	sandbox, err := parsedSandbox()
 	err = errors.Join(err, yaml.Unmarshal(data, &given))
 	if err = errors.Join(err, p.checkForTenant(given.Limits)); err != nil {
 		return nil, err

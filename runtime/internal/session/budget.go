@@ -92,12 +92,18 @@ func (b *budget) watchMemory(ctx context.Context, limit grant.Size) {
 	}
 }
 
+// ProcessMemory returns the resident size of a process, named as in /proc, or 0 if that does not tell.
+func ProcessMemory(process string) int64 {
+	var size, resident int64
+	text, _ := os.ReadFile("/proc/" + process + "/statm")
+	_, _ = fmt.Sscan(string(text), &size, &resident)
+	return resident * int64(os.Getpagesize())
+}
+
 // residentMemory is that of the whole process. Without /proc it leaves out the plugins' memories.
 func residentMemory() int64 {
-	var size, resident int64
-	text, _ := os.ReadFile("/proc/self/statm")
-	if _, err := fmt.Sscan(string(text), &size, &resident); err == nil {
-		return resident * int64(os.Getpagesize())
+	if resident := ProcessMemory("self"); resident > 0 {
+		return resident
 	}
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	metrics.Read(samples)

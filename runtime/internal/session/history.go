@@ -63,17 +63,22 @@ func (s *Session) printProfile(run *history.Run) {
 }
 
 func (s *Session) checkReportPath() error {
-	// Otherwise a forgotten file name would replace the first playbook.
-	if extension := strings.ToLower(filepath.Ext(s.Report)); extension != ".html" && extension != ".htm" {
-		return errors.New("its name must end in .html")
-	}
 	if path, _ := filepath.Abs(s.Report); s.Policy != nil && s.passesThroughProject(path) && !s.inProject(path) {
 		return errors.New("a link in the project leads it elsewhere, which a policy does not allow")
 	}
-	if info, err := os.Stat(s.Report); err == nil && info.IsDir() {
+	return CheckReportFile(s.Report)
+}
+
+// CheckReportFile returns why a report could not be written there.
+func CheckReportFile(path string) error {
+	// Otherwise a forgotten file name would replace the first playbook.
+	if extension := strings.ToLower(filepath.Ext(path)); extension != ".html" && extension != ".htm" {
+		return errors.New("its name must end in .html")
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return errors.New("it is a folder")
 	}
-	err := safefile.Probe(s.Report)
+	err := safefile.Probe(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return cause.Err
 	}

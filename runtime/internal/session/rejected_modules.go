@@ -18,10 +18,13 @@ func (s *Session) rejectedModules() ([]string, error) {
 	if path == "" {
 		path = defaultPluginFilters
 	}
-	if s.Tenant != nil && path == defaultPluginFilters {
-		return nil, nil
-	} else if err := s.Files.Check(path); s.Tenant != nil && err != nil {
-		return nil, err
+	if s.Tenant != nil { // The default is the server's own file, and any other is the tenant's choice.
+		if path == defaultPluginFilters {
+			return nil, nil
+		}
+		if err := s.Files.Check(path); err != nil {
+			return nil, err
+		}
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if path != defaultPluginFilters {

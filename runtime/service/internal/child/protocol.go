@@ -20,7 +20,7 @@ const (
 // StopTime is how long a child takes to stop, at most.
 const StopTime = 3 * time.Second
 
-// Job is all that a child is given. Secrets come this way, and so are in no file, argv or environment.
+// Job is all that a child is given. Keys and passwords come this way, and so are in no file, argv or environment.
 type Job struct {
 	Dir Dir
 	// Cache holds the compiled built-ins.

@@ -8,10 +8,11 @@ import (
 	"strconv"
 
 	"github.com/troupe/troupe/runtime/internal/remote"
+	playbooks "github.com/troupe/troupe/runtime/internal/session"
 )
 
 // StatusStopped is the exit status of a run that was cancelled or cut off, as after Ctrl-C.
-const StatusStopped = 99
+const StatusStopped = playbooks.StatusInterrupted
 
 // ErrNotEnded is a run that must end before it can be deleted.
 var ErrNotEnded = errors.New("the run has not ended")

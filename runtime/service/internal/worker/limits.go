@@ -3,7 +3,6 @@ package worker
 import (
 	"fmt"
 	"net/netip"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -53,18 +52,10 @@ func (p *process) enforce(ended <-chan struct{}) {
 		case <-overtime.C:
 			p.stop(over("time", p.limits.time))
 		case <-sample.C:
-			if residentMemory(p.command.Process.Pid) > p.limits.memory+p.limits.memory/4 {
+			if grant.Size(session.ProcessMemory(strconv.Itoa(p.command.Process.Pid))) > p.limits.memory+p.limits.memory/4 {
 				p.stop(over("memory", p.limits.memory))
 				p.kill()
 			}
 		}
 	}
-}
-
-// residentMemory is 0 where there is no /proc.
-func residentMemory(pid int) grant.Size {
-	var size, resident int64
-	text, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/statm")
-	_, _ = fmt.Sscan(string(text), &size, &resident)
-	return grant.Size(resident * int64(os.Getpagesize()))
 }
