@@ -2,6 +2,7 @@ package plugins_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -74,5 +75,21 @@ func TestFirstRunsAtOnce(t *testing.T) {
 	runs.Wait()
 	if entries := must(os.ReadDir(filepath.Join(cache, "compiled"))); len(entries) != 1 || compiles(t, cache) {
 		t.Errorf("the cache holds %v, want one good entry", entries)
+	}
+}
+
+// A test binary lists no dependencies, so wazero takes its own version there for another.
+func TestProgramsWithDifferentCompilersShareACache(t *testing.T) {
+	cache := t.TempDir()
+	otherCompiles := func() bool {
+		other := exec.Command("go", "run", "./testdata/embedder", cache, filepath.Join(modules, "sound/relay.wasm"))
+		return string(must(other.Output())) == "compiled"
+	}
+	if !otherCompiles() {
+		t.Fatal("the first run should compile")
+	}
+	compiles(t, cache)
+	if otherCompiles() || compiles(t, cache) {
+		t.Error("one program removed the other's code")
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -36,6 +38,19 @@ const (
 	recordFile  = "record"
 )
 
+// wazeroVersion is part of an entry's key. Otherwise two programs that share a cache, such as two
+// releases, would each remove the other's code as damaged.
+var wazeroVersion = sync.OnceValue(func() string {
+	if build, known := debug.ReadBuildInfo(); known {
+		for _, dependency := range build.Deps {
+			if dependency.Path == "github.com/tetratelabs/wazero" {
+				return dependency.Version
+			}
+		}
+	}
+	return "dev"
+})
+
 func (m *Module) openCache() *cache {
 	if m.config.Trusted {
 		if shared := m.cacheIn(m.config.BuiltinCacheDir, true); shared.holds() {
@@ -56,7 +71,7 @@ func (m *Module) cacheIn(dir string, readOnly bool) *cache {
 	if root, err = filepath.EvalSymlinks(root); err != nil || !isPrivateDir(root) {
 		return nil
 	}
-	key := fmt.Sprintf("%s-%s-%d.%d", m.config.Digest, runtime.GOARCH, meter.Version, recordVersion)
+	key := fmt.Sprintf("%s-%s-%s-%d.%d", m.config.Digest, runtime.GOARCH, wazeroVersion(), meter.Version, recordVersion)
 	if m.config.Trusted {
 		key += "-builtin"
 	}
