@@ -19,11 +19,15 @@ func localHosts(b *testing.B, count int) []string {
 }
 
 func benchmarkRun(b *testing.B, options runtime.Options) {
-	b.ReportAllocs()
-	for b.Loop() {
+	run := func(options runtime.Options) {
 		if result, err := runtime.Run(b.Context(), options); err != nil || result.Status != 0 {
 			b.Fatalf("status %d, error %v", result.Status, err)
 		}
+	}
+	run(localPlay(b, "    - debug:")) // Compiling would count against the smaller size alone.
+	b.ReportAllocs()
+	for b.Loop() {
+		run(options)
 	}
 }
 
