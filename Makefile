@@ -32,10 +32,13 @@ docs: build
 test: bundles
 	$(GO) test -tags fresh ./...
 
+# ./... leaves out testdata.
+TEST_PROGRAMS = $(sort $(dir $(shell find . -path '*/testdata/*.go')))
+
 lint:
 	@files=$$(gofmt -l .); test -z "$$files" || { echo "not formatted: $$files"; exit 1; }
 	$(GO) vet -tags integration ./...
-	$(GOLANGCI_LINT) run --build-tags integration ./...
+	$(GOLANGCI_LINT) run --build-tags integration ./... $(TEST_PROGRAMS)
 
 lint-web:
 	$(TSC) --allowJs --checkJs --noEmit --strict --target es2022 --lib es2022,dom,dom.iterable runtime/internal/report/history/page.js
