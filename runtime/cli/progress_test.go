@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -78,5 +79,26 @@ func TestProgressOnATerminal(t *testing.T) {
 	}
 	if regexp.MustCompile(`\x1b\[[\d;]*m`).Match(shown) || !bytes.Contains(shown, []byte("PLAY RECAP")) {
 		t.Errorf("colour despite NO_COLOR, or no recap: %q", shown)
+	}
+}
+
+func TestAFirstRunCompilesOnlyWhatItUsesAndSaysSo(t *testing.T) {
+	t.Parallel()
+	cache := t.TempDir()
+	for _, want := range []int{1, 0} {
+		command := exec.CommandContext(t.Context(), "troupe", "playbook", "-i", "one,", "-c", "local", "../../testdata/bench/start.yml")
+		command.Env = append(os.Environ(), "TERM=xterm", "TROUPE_CACHE_DIR="+cache)
+		screen, err := pty.Start(command)
+		if err != nil {
+			t.Fatal(err)
+		}
+		shown, _ := io.ReadAll(screen) // A terminal ends with an error.
+		bundles, err := os.ReadDir(filepath.Join(cache, "compiled"))
+		if err := errors.Join(err, command.Wait(), screen.Close()); err != nil {
+			t.Fatalf("%v: %q", err, shown)
+		}
+		if notes := bytes.Count(shown, []byte("troupe: compiling")); notes != want || len(bundles) != 1 {
+			t.Errorf("%d notes and %d compiled bundles, want %d and 1: %q", notes, len(bundles), want, shown)
+		}
 	}
 }
