@@ -78,7 +78,7 @@ func TestFirstRunsAtOnce(t *testing.T) {
 	}
 }
 
-// A test binary lists no dependencies, so wazero takes its own version there for another.
+// A test binary lists no dependencies, so its wazero is "dev", and the embedder's that of go.mod.
 func TestProgramsWithDifferentCompilersShareACache(t *testing.T) {
 	cache := t.TempDir()
 	otherCompiles := func() bool {
